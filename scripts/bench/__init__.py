@@ -1,0 +1,1 @@
+"""The benchmark of Praxis against its peers."""

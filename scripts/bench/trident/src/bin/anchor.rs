@@ -1,0 +1,3 @@
+use bench_trident::harness;
+
+bench_model::anchor_actions!(harness);
