@@ -159,6 +159,7 @@ class _ProgramReader:
                 raise NotUnderstood(f"the PDA {key[1]} is not defined")
             pda, owner = self._pdas[key]
         given = {_name(seed): member(seed, "value", dict) for seed in children(value, "seeds")}
+        self._reading.spend(len(member(pda, "seeds", list, [])))
         seeds = tuple(self._seed(seed, given, sources) for seed in children(pda, "seeds"))
         if program := member(value, "programId", dict, {}):
             return checked_derivation(seeds, self._seed_from(program, Blob(None), sources))

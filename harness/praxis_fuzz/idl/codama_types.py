@@ -40,9 +40,11 @@ class CodamaTypes:
 
         self._reading.spend(min_size(layout) // 256)
         try:
-            return encode(layout, self._value(value))
+            constant = encode(layout, self._value(value))
         except ValueError as error:
             raise NotUnderstood(f"a constant does not fit its type ({error})") from None
+        self._reading.spend(len(constant) // 256)
+        return constant
 
     def typed_constant(self, node: Node) -> bytes:
         return self.constant(self._child(node, "type"), member(node, "value", dict))

@@ -16,11 +16,17 @@ from solders.pubkey import Pubkey
 from praxis_fuzz.errors import unknown
 from praxis_fuzz.idl.names import snake_case
 
+_MAX_ENCODED_SIZE = 16 << 20  # padding can make a short value very long
 _MAX_EMPTY_ITEMS = 1024  # items of no size, whose count the length of the data does not bound
 
 
 def mismatch(path: str, expected: str, value: Any) -> NoReturn:
     raise ConstructError(f"expected {expected}, got {reprlib.repr(value)}", path)
+
+
+def _check_size(stream: BytesIO, path: str) -> None:
+    if stream.tell() > _MAX_ENCODED_SIZE:
+        raise ConstructError(f"longer than the limit of {_MAX_ENCODED_SIZE:,} bytes", path)
 
 
 def _remaining(stream: BytesIO) -> int:
@@ -107,6 +113,7 @@ class Counted(Construct):
             raw = raw.ljust(self._count, b"\0")
         self._write_count(len(raw), stream, context, path)
         stream.write(raw)
+        _check_size(stream, path)
 
 
 class ByteString(Counted):
@@ -176,6 +183,7 @@ class Items(Counted):
         self._write_count(len(value), stream, context, path)
         for index, item in enumerate(value):
             self._item._build(item, stream, context, f"{path}.{index}")
+            _check_size(stream, path)
 
 
 class Maybe(Construct):

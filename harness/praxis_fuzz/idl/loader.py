@@ -7,7 +7,7 @@ from pathlib import Path
 from praxis_fuzz.errors import InputError
 from praxis_fuzz.files import MEGABYTE, read_file
 from praxis_fuzz.idl import anchor, anchor_legacy, codama, shank
-from praxis_fuzz.idl.document import Malformed, expect
+from praxis_fuzz.idl.document import Malformed, Node, expect
 from praxis_fuzz.idl.model import Idl
 from praxis_fuzz.idl.reading import Reading
 
@@ -26,7 +26,7 @@ def parse_idl(content: bytes, origin: str = "IDL") -> Idl:
     if len(content) > MAX_IDL_SIZE:
         raise InputError(f"{origin}: larger than the limit of {MAX_IDL_SIZE:,} bytes")
     try:
-        root = json.loads(content.decode("utf-8-sig"))
+        root = json.loads(content.decode("utf-8-sig"), object_hook=_with_tidy_kind)
     except UnicodeDecodeError as error:
         raise InputError(f"{origin}: not UTF-8 text (byte {error.start}); save it as UTF-8") from None
     except ValueError as error:
@@ -45,3 +45,11 @@ def parse_idl(content: bytes, origin: str = "IDL") -> Idl:
     if not idl.instructions:
         reading.note("the IDL has no instructions")
     return replace(idl, notes=reading.notes)
+
+
+def _with_tidy_kind(node: Node) -> Node:
+    """Every dialect tells its objects apart by `kind`, which is in lower case but for Codama's nodes."""
+    if isinstance(kind := node.get("kind"), str):
+        kind = kind.strip()
+        node["kind"] = kind[0].lower() + kind[1:] if kind.endswith("Node") else kind.lower()
+    return node

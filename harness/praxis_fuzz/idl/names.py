@@ -1,6 +1,7 @@
 """IDL names, which are untrusted text, as identifiers."""
 
 import re
+from unicodedata import normalize
 
 MAX_NAME_LENGTH = 128
 
@@ -11,7 +12,7 @@ _WORD = re.compile(r"[^\W_]+")
 
 def snake_case(name: str) -> str:
     """Lower-case words joined by underscores. Only letters and digits survive."""
-    spaced = _WORD_END.sub(r"\g<0> ", name[:MAX_NAME_LENGTH])
+    spaced = _WORD_END.sub(r"\g<0> ", normalize("NFC", name[:MAX_NAME_LENGTH]))
     return "_".join(_WORD.findall(spaced.lower())) or "unnamed"
 
 

@@ -27,7 +27,7 @@ MAX_SLOTS = 256
 MAX_DATA_SIZE = 10 << 20  # the largest account
 MAX_TYPE_PARTS = 50_000  # in one instruction or account, with named types written out
 MAX_EXPANDED_PARTS = 1_000_000  # in all of them
-MAX_PARTS_READ = 200_000  # a generic type is read once for each use with new arguments
+MAX_PARTS_READ = 100_000  # a generic type is read once for each use with new arguments
 
 # Stands for a type that cannot be understood, so that its instruction can still be fuzzed with raw bytes.
 OPAQUE = Blob(None)
@@ -115,6 +115,7 @@ class Reading:
 
     def root(self, layout: Type) -> None:
         """Count the whole of an instruction's or account's data, since each user of the model walks it."""
+        self.spend(10)  # an empty instruction costs about as much as ten types
         self._expanded_parts += self._extent(layout).parts
         if self._expanded_parts > MAX_EXPANDED_PARTS:
             raise Malformed(f"all types together expand past the limit of {MAX_EXPANDED_PARTS:,} parts")
@@ -143,6 +144,8 @@ class Reading:
         match layout:
             case Blob(count=int(size)) | Sized(size=int(size)):
                 total = max([size, *values])
+            case Const():
+                total = len(layout.value)
             case Seq(count=int(count)):
                 total = count * values[0]
             case Struct():

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from praxis_fuzz.idl.document import Malformed, Node, children, expect, member
+from praxis_fuzz.idl.names import MAX_NAME_LENGTH
 from praxis_fuzz.idl.reading import NotUnderstood, Reading, checked_size, enum_of, sequence_of, struct_of, tuple_of
 from praxis_fuzz.idl.types import Blob, Bool, Float, Int, Key, Option, Seq, Struct, Type
 from praxis_fuzz.idl.zero_copy import MemoryLayout
@@ -70,8 +71,8 @@ class RustTypes:
         if node is None:
             raise Malformed("a 'type' is missing")
         match node:
-            case str(name) if name.strip().lower() in _PRIMITIVES:
-                return _PRIMITIVES[name.strip().lower()]
+            case str(name) if primitive := _PRIMITIVES.get(name[:MAX_NAME_LENGTH].strip().lower()):
+                return primitive
             case {"defined": str(name)} | str(name):
                 return self._named(name, [], scope)
             case {"defined": dict(use)}:
@@ -100,6 +101,7 @@ class RustTypes:
     def _named(self, name: str, arguments: list[Node], scope: _Scope) -> Type:
         definition = self._definitions.get(name)
         if definition is None:
+            name = name[:MAX_NAME_LENGTH]
             if wrapped := re.fullmatch(r"COption<(\w+)>", name):
                 return self.read({"coption": wrapped[1]}, scope)
             if name.lower() in LIBRARY_TYPES:
