@@ -9,7 +9,7 @@ import pytest
 
 from praxis_fuzz.checks.leads import find_leads
 from praxis_fuzz.idl import load_idl
-from praxis_fuzz.idl.model import ConstSeed, Derivation, Idl, Instruction, Slot
+from praxis_fuzz.idl.model import AccountSeed, ConstSeed, Derivation, Idl, Instruction, Slot
 from praxis_fuzz.idl.types import Struct
 
 ESCROW = Path(__file__).parent.parent / "harness" / "targets" / "escrow"
@@ -44,6 +44,14 @@ def test_an_authority_that_does_not_sign():
     assert not leads(call("withdraw", replace(admin, pda=SEEDS)))
     assert not leads(call("set_admin", admin, USER))
     assert not leads(call("crank", admin))
+
+
+def test_seeds_or_creation_stand_in_for_a_relation():
+    tied = call("repay", Slot("market", relations=("position",)), Slot("position"))
+    position, market = Slot("position", writable=True, pda=SEEDS), Slot("market")
+    assert leads(tied, call("borrow", market, position)) == [("AC-002", "market")]
+    assert not leads(tied, call("borrow", market, replace(position, pda=Derivation((AccountSeed("market"),)))))
+    assert not leads(tied, call("borrow", market, position, Slot("system_program")))
 
 
 def test_a_program_of_the_callers_choice():

@@ -6,7 +6,7 @@ An IDL shows few of a program's checks, so a lead is a suspicion, and each rule 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from praxis_fuzz.idl.model import Idl, Instruction, Slot
+from praxis_fuzz.idl.model import AccountSeed, Idl, Instruction, Slot
 from praxis_fuzz.idl.names import snake_case
 from praxis_fuzz.idl.types import Struct
 
@@ -123,9 +123,13 @@ def _dropped_relation(instruction: Instruction, habits: _Habits) -> Iterator[Lea
         return
     holders = {holder for slot in instruction.slots for holder in slot.relations}
     loose = [slot.name for slot in instruction.slots if not _is_pinned(slot)]
+    can_create = any(slot.name == "system_program" for slot in instruction.slots)
     for holder in instruction.slots:
+        if can_create and holder.writable and (holder.pda or holder.signer):
+            continue  # it may be new, and hold nothing yet
         usual = habits.relations.get(holder.name, {})
-        dropped = [(name, usual[name]) for name in loose if name in usual]
+        seeds = {seed.slot for seed in holder.pda.seeds if isinstance(seed, AccountSeed)} if holder.pda else set()
+        dropped = [(name, usual[name]) for name in loose if name in usual and name not in seeds]
         if dropped and _is_open(holder) and not (holder.writable or holder.account_type or holder.name in holders):
             message = f"{holder.name} shows no sign of a check in {instruction.name}, though it does in {dropped[0][1]}"
             yield Lead("AC-002", "missing-owner", instruction.name, holder.name, message)
