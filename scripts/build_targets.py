@@ -22,7 +22,7 @@ ALSO_V3 = {"escrow", "vm_cases"}
 FLAGS = """
     -target bpfel-freestanding -mcpu=v2+allows_misaligned_mem_access -std=gnu23 -O2 -g -fdebug-compilation-dir=.
     -fno-builtin -fno-stack-protector -fno-sanitize=all -fno-strict-aliasing -fno-jump-tables
-    -mllvm -bpf-stack-size=4096 -Wall -Wextra -Werror -Wno-address-of-packed-member
+    -mllvm -bpf-stack-size=4096 -Wall -Wextra -Werror -Wno-address-of-packed-member -Wno-unused-const-variable
 """
 
 

@@ -26,6 +26,7 @@ PYTH_ORACLE = Pubkey.from_string("FsJ3A3u2vn5cTVofAjvy6y5kwABJAqYWpe4975bi2epH")
 PYTH_RECEIVER = Pubkey.from_string("rec5EKMGg6MxZYaMdyBfgwp4d5rB9T1VQH5pJv5LtFJ")
 FUNDS = 10**13
 UNIT = 10**8  # an ordinary amount, and a price of 1
+BOTH_BUILDS = pytest.mark.parametrize("build", ["program", "fixed"])
 
 
 def key(name: str) -> Pubkey:
