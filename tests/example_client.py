@@ -185,6 +185,13 @@ class Example(Chain):
         return SimpleNamespace(**fields)
 
 
+def with_treasury(name: str, build: str) -> Example:
+    """One of the test programs that build on treasury.h, with the admin's treasury funded."""
+    app = Example(name, build)
+    app.call("initialize", UNIT, admin=ADMIN, mint=MINT_A, admin_token=token(ADMIN))
+    return app
+
+
 def exploit(app: Example, refusal: str) -> AbstractContextManager[Any]:
     """The block has to pass on a flawed build, and to be refused with this message on its twin."""
     return pytest.raises(Refused, match=refusal) if app.fixed else nullcontext()

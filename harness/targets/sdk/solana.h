@@ -14,12 +14,12 @@ typedef long i64;
 #define INLINE static inline __attribute__((always_inline))
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
-// EACH(F, a, b) is F(a) F(b), for up to 16 items.
+// EACH(F, a, b) is F(a) F(b), for up to 24 items.
 #define EACH(F, ...) RESCAN(RESCAN(RESCAN(RESCAN(EACH_STEP(F, __VA_ARGS__)))))
 #define EACH_STEP(F, first, ...) F(first) __VA_OPT__(EACH_AGAIN PARENS(F, __VA_ARGS__))
 #define EACH_AGAIN() EACH_STEP
 #define PARENS ()
-#define RESCAN(...) SCAN(SCAN(SCAN(__VA_ARGS__)))
+#define RESCAN(...) SCAN(SCAN(SCAN(SCAN(SCAN(__VA_ARGS__)))))
 #define SCAN(...) __VA_ARGS__
 #define QUOTE(x) #x
 #define QUOTE_VALUE(x) QUOTE(x)

@@ -29,7 +29,6 @@ NOINLINE void create_account(Account *payer, Account *account, u64 size, const P
         return;
     }
     // CreateAccount refuses a funded address, so a donation could otherwise block it for good.
-    if (key_eq(payer->key, account->key)) PANIC("the payer cannot be the account that is created");
     if (*account->lamports < rent) system_transfer(payer, account, rent - *account->lamports);
     SystemAmount allocate = {SYSTEM_ALLOCATE, size};
     INVOKE(&SYSTEM_PROGRAM, VALUE(allocate), seeds, WRITES_AND_SIGNS(account));
