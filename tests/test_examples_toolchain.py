@@ -39,7 +39,7 @@ def run_case(build: str, selector: int, n: int) -> int:
     chain.svm.add_program(key("cases"), (folder("vm_cases") / build).read_bytes())
     data = bytes([selector]) + n.to_bytes(8, "little")
     result = chain.send(Instruction(key("cases"), data, [*TRANSFER, AccountMeta(SYSTEM, False, False)]))
-    return int.from_bytes(result.return_data().data, "little") + chain.svm.get_balance(BOB) - FUNDS
+    return int.from_bytes(result.return_data().data, "little") + (chain.svm.get_balance(BOB) or 0) - FUNDS
 
 
 @pytest.mark.parametrize("build", BUILDS)
