@@ -29,15 +29,19 @@ PEERS = {
     "trident": {"BENCH_FLOWS": "100"},
 }
 
+# Named by their `kind` in each example's praxis.toml.
 PLANTED_BUGS: dict[str, tuple[str, ...]] = {
     "token": (),
     "anchor": (),
+    "escrow": ("missing-signer", "missing-owner", "unchecked-address"),
+    "maze": ("arithmetic",),
+    "lending": ("invariant",),
 }
 
 # Crucible embeds other builds of the programs that a target calls, with other costs, so it is given ours.
 # Trident keeps its own: its VM lacks `sol_get_sysvar`, without which our Token cannot initialize an account.
 CALLEES = (TOKEN, ASSOCIATED_TOKEN)
-CALLERS = {"anchor"}
+CALLERS = {"anchor", "escrow", "lending"}
 
 
 def build(work_dir: Path) -> None:

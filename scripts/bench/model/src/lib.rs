@@ -5,6 +5,10 @@
 //! The peers turn that list into their own actions or flows, and choose every value themselves.
 
 pub mod anchor;
+pub mod escrow;
+pub mod fault;
+pub mod lending;
+pub mod maze;
 pub mod record;
 pub mod spl;
 pub mod token;
@@ -118,6 +122,19 @@ pub fn amount(choice: u64, limit: u64) -> u64 {
         1070..1085 => limit.saturating_add(1),
         _ => u64::MAX,
     }
+}
+
+/// As `amount`, but below 1000 the parameter is thousandths of `limit`, rounded up.
+pub fn share(choice: u64, limit: u64) -> u64 {
+    match choice {
+        0..1000 => (u128::from(limit) * u128::from(choice)).div_ceil(1000) as u64,
+        _ => amount(choice, limit),
+    }
+}
+
+/// The data of an Anchor instruction whose arguments are all `u64`.
+pub fn encode(tag: [u8; 8], args: &[u64]) -> Vec<u8> {
+    tag.into_iter().chain(args.iter().flat_map(|arg| arg.to_le_bytes())).collect()
 }
 
 /// The programs to load, from `BENCH_PROGRAMS`: lines of `ADDRESS PATH`, the target first.

@@ -12,7 +12,8 @@ use std::io::{BufWriter, Write};
 use std::time::{Instant, SystemTime, UNIX_EPOCH};
 
 pub struct Outcome {
-    success: bool,
+    pub success: bool,
+    pub panicked: bool,
     /// A hash of the error and of the compute units consumed.
     signature: u64,
 }
@@ -20,16 +21,17 @@ pub struct Outcome {
 impl Outcome {
     /// Reads the end of the logs, since neither peer reports compute units for every transaction.
     pub fn new<'a>(success: bool, logs: impl DoubleEndedIterator<Item = &'a str>) -> Self {
-        let mut hasher = DefaultHasher::new();
+        let (mut hasher, mut panicked) = (DefaultHasher::new(), false);
         for line in logs.rev() {
             if let Some((_, error)) = line.split_once(" failed: ") {
                 error.hash(&mut hasher);
+                panicked |= error.contains("Panicked");
             } else if let Some((_, units)) = line.split_once(" consumed ") {
                 units.hash(&mut hasher);
                 break;
             }
         }
-        Self { success, signature: hasher.finish() }
+        Self { success, panicked, signature: hasher.finish() }
     }
 }
 
@@ -140,11 +142,11 @@ pub fn new_bug() -> Option<&'static str> {
 
 /// Sends one instruction as a transaction, and says whether it succeeded.
 pub fn send(vm: &mut impl Vm, program: &Key, metas: &[Meta], data: &[u8]) -> bool {
-    send_as(vm, program, metas, data, data.first())
+    send_as(vm, program, metas, data, data.first()).success
 }
 
 /// `send`, for calls whose paths differ by more than their cost shows: `kind` tells them apart.
-pub fn send_as(vm: &mut impl Vm, program: &Key, metas: &[Meta], data: &[u8], kind: impl Hash) -> bool {
+pub fn send_as(vm: &mut impl Vm, program: &Key, metas: &[Meta], data: &[u8], kind: impl Hash) -> Outcome {
     let writable = metas.iter().filter(|meta| meta.writable);
     let before: Vec<_> = writable.map(|meta| (meta.key, vm.account(&meta.key))).collect();
     let outcome = vm.execute(program, metas, data);
@@ -168,7 +170,7 @@ pub fn send_as(vm: &mut impl Vm, program: &Key, metas: &[Meta], data: &[u8], kin
             .expect("cannot write the dump");
         }
     });
-    outcome.success
+    outcome
 }
 
 /// Programs and sysvars belong to the VM that replays, so their state is left out.

@@ -1,6 +1,6 @@
 //! SPL Token's addresses and account layouts.
 
-use crate::{address, Account, Derive, Key};
+use crate::{address, Account, Derive, Key, Vm, SOL};
 
 pub const TOKEN: Key = address("TokenkegQfeZyiNwAJbNbGKPFXCWuBvf9Ss623VQ5DA");
 pub const ASSOCIATED_TOKEN: Key = address("ATokenGPvbdGVxr1b2hvZbsiqW5xWH25efTNsLJA8knL");
@@ -43,4 +43,17 @@ pub fn token_account(mint: &Key, owner: &Key, amount: u64) -> Account {
 
 pub fn associated(derive: Derive, owner: &Key, mint: &Key) -> Key {
     derive(&[owner, &TOKEN, mint], &ASSOCIATED_TOKEN)
+}
+
+/// Creates the users and the mints, and gives each user `balance` of each. `holdings` is by user, then mint.
+pub fn fund<const N: usize>(vm: &mut impl Vm, users: &[Key], mints: &[Key; N], holdings: &[[Key; N]], balance: u64) {
+    for key in mints {
+        vm.set_account(key, mint(&users[0], users.len() as u64 * balance, 6));
+    }
+    for (user, holdings) in users.iter().zip(holdings) {
+        vm.set_account(user, Account::wallet(100 * SOL));
+        for (holding, mint) in holdings.iter().zip(mints) {
+            vm.set_account(holding, token_account(mint, user, balance));
+        }
+    }
 }

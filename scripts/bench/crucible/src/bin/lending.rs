@@ -1,0 +1,3 @@
+use bench_crucible::harness;
+
+bench_model::lending_actions!(harness);

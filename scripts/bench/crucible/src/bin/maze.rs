@@ -1,0 +1,3 @@
+use bench_crucible::harness;
+
+bench_model::maze_actions!(harness);

@@ -1,0 +1,3 @@
+use bench_trident::harness;
+
+bench_model::lending_actions!(harness);

@@ -1,0 +1,3 @@
+use bench_trident::harness;
+
+bench_model::maze_actions!(harness);
