@@ -1,0 +1,1 @@
+"""Oracles, which prove harm, and the check pack, which names it."""

@@ -1,0 +1,1 @@
+"""Campaigns: the Atheris entry point, its feedback, and the supervisor of its workers."""

@@ -1,0 +1,1 @@
+"""Run inputs on a target, step by step."""

@@ -1,0 +1,1 @@
+"""From an alarm to a shrunk, confirmed and stored finding."""

@@ -41,7 +41,7 @@ class Probes:
     def __init__(self, program: Program, source: int = 0) -> None:
         self.program, self._source = program, source
         self.edge_count = 2 * len(program.branches)
-        self._prefix = line_prefix(_TOPIC, source)
+        self.prefix = line_prefix(_TOPIC, source)
 
     @cached_property
     def formatting(self) -> Mask:
@@ -73,7 +73,7 @@ class Probes:
 
     def events(self, logs: Sequence[str]) -> Sequence[int]:
         """The edges and lap counts in a transaction's log, in the order they first ran."""
-        prefix = self._prefix
+        prefix = self.prefix
         lines = [a2b_base64(line[len(prefix) :]) for line in logs if line.startswith(prefix)]
         return array("I", b"".join(lines)) if lines else ()
 

@@ -1,0 +1,1 @@
+"""From a failed call and its taps to a recipe that works."""

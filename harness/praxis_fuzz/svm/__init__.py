@@ -1,0 +1,1 @@
+"""The Svm protocol and its backends."""

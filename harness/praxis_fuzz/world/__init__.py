@@ -1,0 +1,1 @@
+"""Actors, mints, price feeds, the attacker's program, and the state of the chain."""

@@ -1,0 +1,3 @@
+from praxis_fuzz.cli import main
+
+main(prog_name="praxis")

@@ -1,0 +1,132 @@
+"""Given that the attacker's steps did harm, find which flaw let them, or that the program means to allow it."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from praxis_fuzz.actions import naming
+from praxis_fuzz.actions.attacks.base import OWN_BITS
+from praxis_fuzz.actions.attacks.missing_signer import ANOTHER_SIGNER, missing_signer
+from praxis_fuzz.actions.attacks.wrong_pda_seeds import LOWER_BUMP, wrong_pda_seeds
+from praxis_fuzz.actions.binder import Call
+from praxis_fuzz.checks.court import Court
+from praxis_fuzz.executor.step import Step, Trace
+from praxis_fuzz.idl.layout import static_fields
+from praxis_fuzz.svm.protocol import SIGNER
+from praxis_fuzz.world.world import ATTACKER
+from praxis_mutators.record import Record, pack
+
+
+class Blame(NamedTuple):
+    kind: str
+    step: Step
+    account: str | None
+    cause: str
+
+
+def attacker_last(court: Court, trace: Trace) -> Trace:
+    """With nothing between the attacker's steps, no trade of others, price move or passing time can explain them."""
+    done = [step for step in trace if step.success]
+    return [step for step in court.run(sorted(done, key=lambda step: step.hostile)) if step.success]
+
+
+def is_fair_test(trace: Trace) -> bool:
+    """Honest parties behaved sensibly, and the attacker owes nothing to a stand-in's indifference."""
+    return all(not step.stand_ins if step.hostile else step.sensible for step in trace)
+
+
+def is_substitution(call: Call) -> bool:
+    """Whether the call is attacked with more than the attacker's own signature."""
+    if not call.attack or not call.attack.hostile:
+        return False
+    return call.attack is not missing_signer or bool(call.scope.unsigned)
+
+
+def without_attack(call: Call) -> Record:
+    record, plan = call.scope.record, call.scope.plan
+    if record.actor == ATTACKER or not plan.signers:
+        return record._replace(actor=ATTACKER, attack=None)
+    variant = record.variant & ~OWN_BITS | ANOTHER_SIGNER
+    return record._replace(attack=missing_signer.number, slot=plan.slots.index(plan.signers[-1]), variant=variant)
+
+
+def controls(court: Court, trace: Trace) -> Iterator[Trace]:
+    """The same sequence with one attack taken out."""
+    for index, step in enumerate(trace):
+        for call in filter(is_substitution, step.calls):
+            raw = pack(*(without_attack(each) if each is call else each.scope.record for each in step.calls))
+            yield court.run([*trace[:index], raw, *trace[index + 1 :]])
+
+
+def essential(court: Court, trace: Trace, harms: Callable[[Trace], object]) -> Trace:
+    """Take out every attack that the harm does not need."""
+    for _ in trace:
+        simpler = next((control for control in controls(court, trace) if harms(control)), None)
+        if simpler is None:
+            break
+        trace = simpler
+    return trace
+
+
+def blame_attack(trace: Trace) -> Blame | None:
+    """An attack that the harm needs, and that no caller could make in good faith."""
+    for step in trace:
+        for call in filter(is_substitution, step.calls) if step.success else ():
+            assert call.attack
+            scope = call.scope
+            is_a_choice = call.attack is wrong_pda_seeds and scope.record.variant & OWN_BITS < LOWER_BUMP
+            # Naming somebody's real account is what a crank does. Pairing it with one's own state is not.
+            if not is_a_choice or _mixes_states(step, call):
+                return Blame(call.attack.kind, step, scope.attacked, f"{call.attack.name} on {scope.attacked}")
+    return None
+
+
+def blame_authority(trace: Trace) -> Blame | None:
+    """An authority that did not sign: it was only named, or the attacker signed in its place."""
+    for step in reversed(trace):
+        for call in step.calls if step.hostile and step.success else ():
+            scope, plan = call.scope, call.scope.plan
+            for slot, flags in zip(plan.slots, plan.flags, strict=True):
+                if not naming.is_role(slot) or slot in scope.absent:
+                    continue
+                if scope[slot] in scope.world.honest_wallets and not flags & SIGNER:
+                    return Blame("missing-signer", step, slot, f"{slot} is not required to sign")
+                if scope[slot] == scope.wallet and _names_another(step, call, slot):
+                    return Blame("missing-signer", step, slot, f"anyone may sign as {slot}")
+    return None
+
+
+def blame_wrap(trace: Trace) -> Blame | None:
+    """A stored number that went below zero."""
+    for step in trace:
+        for call in step.calls if step.hostile else ():
+            for slot, key in call.scope.items():
+                old, new = step.start.account(key).data, step.changes[key].data if key in step.changes else b""
+                for at in range(min(len(old), len(new), 1024) - 7):
+                    if new[at + 6 : at + 8] == b"\xff\xff" and old[at + 6 : at + 8] == b"\0\0":
+                        return Blame("arithmetic", step, slot, f"a number in {slot} wraps around")
+    return None
+
+
+def _mixes_states(step: Step, call: Call) -> bool:
+    tainted, program = step.before.index.tainted, call.scope.world.program_id
+    return any(key in tainted and step.start.account(key).owner == program for key in call.scope.values())
+
+
+def _names_another(step: Step, call: Call, role: str) -> bool:
+    """Whether an honest account in the call says that this role is somebody else's."""
+    world, index = call.scope.world, step.before.index
+    for key in call.scope.values():
+        account = step.start.account(key)
+        if account.owner != world.program_id or key in index.tainted or call.scope.wallet in account.data:
+            continue
+        if account_type := world.types.get(index.kind_of.get(key, "")):
+            holders = (
+                field
+                for field in static_fields(account_type)
+                if naming.words(field.path)[-1:] == naming.words(role)[-1:]
+            )
+            if any(account.data[field.offset : field.offset + 32] in world.honest_wallets for field in holders):
+                return True
+        elif any(wallet in account.data for wallet in world.honest_wallets):
+            return True
+    return False

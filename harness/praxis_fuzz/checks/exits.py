@@ -1,0 +1,45 @@
+"""What a party can withdraw: found by trying the calls that have been seen to pay."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+from praxis_fuzz.checks.court import Court, as_actor
+from praxis_fuzz.executor.step import Step, Trace
+from praxis_fuzz.world.holdings import net_gains
+from praxis_fuzz.world.state import State
+from praxis_fuzz.world.tokens import is_receipt
+from praxis_fuzz.world.world import ATTACKER, HONEST
+
+_ROUNDS = 3
+_MAX_STEPS = 12
+
+
+def honest_exit(court: Court, state: State) -> Trace:
+    return _greedy(court, state, HONEST, lambda step: court.honest_gains([step]))
+
+
+def attacker_exit(court: Court, state: State) -> Trace:
+    def gains(step: Step) -> Mapping[bytes, int]:
+        moved = net_gains(court.world.attacker_keys, step.start.account, step.changes)
+        return {
+            asset: amount
+            for asset, amount in moved.items()
+            if len(asset) < 32 or not is_receipt(step.start.account(asset))
+        }
+
+    return _greedy(court, state, (ATTACKER,), gains)
+
+
+def _greedy(court: Court, state: State, actors: Sequence[int], gains: Callable[[Step], Mapping[bytes, int]]) -> Trace:
+    calls = dict.fromkeys(as_actor(raw, actor) for known in court.payouts.values() for raw in known for actor in actors)
+    taken: Trace = []
+    for _ in range(_ROUNDS):
+        before = len(taken)
+        for raw in calls:
+            step = court.executor.step(state, raw)
+            amounts = gains(step).values() if step.changes else ()
+            if amounts and min(amounts) >= 0 and max(amounts) > 0 and len(taken) < _MAX_STEPS:
+                taken.append(step)
+                state = step.after
+        if len(taken) == before:
+            break
+    return taken

@@ -1,0 +1,77 @@
+"""The program panics, faults or runs out of compute units."""
+
+import re
+from collections.abc import Hashable
+
+from praxis_fuzz.checks.court import Court, Oracle, Verdict
+from praxis_fuzz.executor.failures import failure_line, name_failure
+from praxis_fuzz.executor.step import Step, Trace
+from praxis_fuzz.text import printable
+from praxis_mutators.record import CHOICE_COUNT, Kind
+
+_EXHAUSTED = re.compile(r"exceeded CUs|Computational budget exceeded|exceeded maximum number of instructions")
+_FAULTED = re.compile(r"[Pp]anicked|Access violation|divi\w+ by zero|divide overflow|call depth|failed to complete")
+_ARITHMETIC = re.compile(r"with overflow|by zero|divisor of zero|divide overflow")
+_MEMORY = re.compile(r"index out of bounds|out of range for slice|Access violation")
+_LOCATION = re.compile(r"([\w./-]+\.(?:rs|c|h))(?: at |:)(\d+)")
+_ADDRESSES = re.compile(r"0x[0-9a-f]+|\d+")
+
+
+def alarm(step: Step) -> Hashable | None:
+    logs = step.logs
+    if not logs or "custom program error" in logs[-1]:
+        return None
+    fault = _fault(step)
+    return fault and (step.calls[-1].name, fault[1], _is_ordinary(step))
+
+
+def judge(court: Court, trace: Trace) -> Verdict | None:
+    step = trace[-1]
+    if step.success or not (fault := _fault(step)):
+        return None
+    text, site = fault
+    kind = "compute" if _EXHAUSTED.search(text) else "arithmetic" if _ARITHMETIC.search(text) else "panic"
+    # Many programs refuse an overdraft by letting the subtraction panic.
+    validates = "subtract" in text and any(isinstance(value, int) for value in step.calls[-1].scope.drawn.values())
+    is_fault = (kind != "panic" or _MEMORY.search(text)) and not validates
+    if not is_fault or not _is_ordinary(step) or not _follows_ordinary_use(trace):
+        return Verdict(kind, "info", text, trace, step, site=site)
+    timeless = [each for each in trace if each.calls[0].scope.record.kind is not Kind.CLOCK]
+    only_later = len(timeless) < len(trace) and all(each.success for each in court.run(timeless))
+    return Verdict(kind, "medium", text, trace, step, check="FD-001" if only_later else None, site=site)
+
+
+def _fault(step: Step) -> tuple[str, str] | None:
+    """What the target said as it died, and where that was."""
+    line = failure_line(step)
+    if not (_FAULTED.search(line) or _EXHAUSTED.search(line)):
+        return None
+    world = step.calls[0].scope.world
+    failure = name_failure(world, line)
+    if _EXHAUSTED.search(line):
+        return f"the call needs more than 1.4 million compute units: {failure.error}", ""
+    if failure.program != world.program_id:
+        return None
+    said = (each.removeprefix("Program log: ") for each in step.logs[-8:] if each.startswith("Program log: "))
+    text = " ".join(
+        [*(each for each in said if re.search("panicked|overflow|attempt to|index out|memory", each)), failure.error]
+    )
+    location = _LOCATION.search(text)
+    site = f"{location[1]}:{location[2]}" if location else _ADDRESSES.sub("N", failure.error)
+    return printable(text[:300]), printable(site[-120:])
+
+
+def _is_ordinary(step: Step) -> bool:
+    return step.sensible and all(
+        not call.attack and call.scope.record.choices == bytes(CHOICE_COUNT) for call in step.calls
+    )
+
+
+def _follows_ordinary_use(trace: Trace) -> bool:
+    """The accounts are real and of the program's making, so the fault is not just a wrong account being read."""
+    scope, step = trace[-1].calls[-1].scope, trace[-1]
+    made = (step.before.account(key).owner == scope.world.program_id for key in scope.values())
+    return any(made) and all(map(_is_ordinary, trace)) and not step.hostile
+
+
+ORACLE = Oracle("fault", alarm, judge, on_failure=True)

@@ -1,0 +1,94 @@
+"""The inputs and findings of a campaign, in memory and on disk."""
+
+import shlex
+from collections.abc import Iterable
+from pathlib import Path
+
+from praxis_fuzz.checks.pack import select_checks
+from praxis_fuzz.engine.messages import Entry
+from praxis_fuzz.engine.settings import Settings
+from praxis_fuzz.executor.target import Target
+from praxis_fuzz.files import read_file
+from praxis_fuzz.findings.bundle import Bundle, make_bundle
+from praxis_fuzz.findings.corpus import MAX_INPUT_FILE_BYTES, Corpus, add_recipes
+from praxis_fuzz.findings.finding import Finding, signature
+from praxis_fuzz.findings.replay import replay
+from praxis_fuzz.findings.store import Store
+from praxis_fuzz.text import base58
+from praxis_mutators.record import RECORD_SIZE
+
+
+class Ledger:
+    def __init__(self, target: Target, store: Store, settings: Settings) -> None:
+        self._target, self._store, self._settings = target, store, settings
+        self.entries = load_entries(target, [store.corpus.folder]) if store.corpus.folder.exists() else []
+        self.seeds = load_entries(target, settings.seeds)
+        self._inputs = {data for data, _ in self.entries}
+        self.findings = {finding.id: finding for finding in current_findings(target, store)}
+
+    def add(self, entries: Iterable[Entry]) -> None:
+        for data, recipes in entries:
+            if data not in self._inputs:
+                self._inputs.add(data)
+                add_recipes(self._target.book, recipes, "a worker")
+                self._store.corpus.add(data, recipes)
+                self.entries.append((data, recipes))
+
+    def file(self, bundle: Bundle) -> None:
+        finding = bundle.finding
+        if finding.id not in self.findings or self.findings[finding.id].rank < finding.rank:
+            finding.seed, finding.replay_cmd = self._settings.seed, self._replay_command(finding)
+            self._store.save(bundle)
+            self.findings[finding.id] = finding
+
+    def file_timeout(self, data: bytes, seconds: float) -> None:
+        """The input is not run again here: it would hang the supervisor too."""
+        finding = Finding(
+            id=signature(("timeout",)),
+            kind="timeout",
+            severity="medium",
+            confidence="suspected",
+            message=f"an input ran for more than {self._settings.timeout_secs:g} s",
+            actions=len(data) // RECORD_SIZE,
+            found_after_secs=round(seconds, 2),
+        )
+        self.file(make_bundle(self._target, finding, "", [], data))
+
+    def _replay_command(self, finding: Finding) -> str:
+        config = self._target.config
+        words: list[object] = ["--config", config.source]
+        if not config.source:
+            words = ["--program", config.program.path, "--idl", config.program.idl][: 4 if config.program.idl else 2]
+            words += ["--program-id", base58(config.program.id)] if config.program.id else []
+        words += ["--forked"] * (config.backend.fuzz == "fork")
+        words += ["--out", self._store.folder.absolute(), "--seed", finding.id]
+        here = Path.cwd()
+        shown = (
+            word.relative_to(here) if isinstance(word, Path) and word.is_relative_to(here) else word for word in words
+        )
+        return shlex.join(["praxis", "replay", *map(str, shown)])
+
+
+def load_entries(target: Target, paths: Iterable[Path]) -> list[Entry]:
+    """The inputs of these corpus folders or files. Their recipes are entered in the target's book."""
+    inputs: list[bytes] = []
+    for path in paths:
+        if path.is_dir():
+            inputs += Corpus(path).load(target.book)
+        else:
+            for folder in (path.parent, path.parent.parent / "corpus"):
+                Corpus(folder).load_recipes(target.book)
+            inputs.append(read_file(path, MAX_INPUT_FILE_BYTES))
+    return [(data, target.book.recipes_of(data)) for data in inputs]
+
+
+def current_findings(target: Target, store: Store) -> list[Finding]:
+    """The stored findings that hold for this build and these checks. The others stay on disk."""
+    enabled = (None, *select_checks(target.config.checks.enabled))
+
+    def holds(bundle: Bundle) -> bool:
+        if bundle.program_sha256 == target.digest and bundle.finding.kind != "invariant":
+            return True
+        return bundle.finding.kind != "timeout" and replay(target, bundle).reproduced
+
+    return [bundle.finding for bundle in store.bundles() if bundle.finding.check in enabled and holds(bundle)]

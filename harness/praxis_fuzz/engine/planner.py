@@ -1,0 +1,113 @@
+"""The deliberate part of a campaign: solving, exploring and besieging, between the random inputs.
+
+Each kind of work earns its turns by the count of inputs, so a campaign does not depend on the clock.
+"""
+
+from collections import Counter, deque
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
+
+from praxis_fuzz.engine.siege import Siege
+from praxis_fuzz.executor.executor import Observer
+from praxis_fuzz.executor.step import Trace
+from praxis_fuzz.executor.target import Target
+from praxis_fuzz.solver.lab import Attempt, Lab, Steps
+from praxis_fuzz.solver.solver import Solver
+
+# In attempts for each input. One input costs about as much as two attempts.
+_SOLVING, _LEAST_SOLVING, _FIRST_SIEGES, _LATER_SIEGES, _EXPLORING = 24.0, 0.02, 24.0, 0.25, 2.0
+_FRUITLESS_HALF_LIFE = 600  # attempts, for each instruction that is left
+_HEAD_START = 2000
+_SLICE = 100
+_PROMPT_SIEGES = 2  # for each instruction
+_MAX_WAITING = 2000
+
+
+class Planner:
+    def __init__(
+        self,
+        target: Target,
+        seed: int,
+        aimed_at: Sequence[str],
+        observers: Sequence[Observer],
+        offer: Callable[[Attempt, bool], None],
+    ) -> None:
+        """`offer` is given each attempt that may be of interest, and whether it is one of the systematic attacks."""
+        self.lab = Lab(target, observers)
+        self.solver = Solver(self.lab, seed, list(target.book.base))
+        self._aimed_at, self._offer = aimed_at, offer
+        self.siege = Siege(self.solver)
+        self._besieged: Counter[str] = Counter()
+        self._first_sieges: deque[Iterator[Attempt]] = deque()
+        self._later_sieges: deque[Iterator[Attempt]] = deque(maxlen=_MAX_WAITING)
+        self._unexplored: deque[Steps] = deque(maxlen=_MAX_WAITING)
+        self._credit = [_HEAD_START, _HEAD_START, 0.0, 0.0]
+        self._fruitless = 0
+        self._inputs = 0
+
+    def note(self, trace: Trace, new_edges: bool, new_recipe: bool) -> None:
+        """Take up an input that the fuzzer has kept."""
+        last, steps = trace[-1], tuple([step.raw for step in trace])
+        if not last.calls[-1].of_target:
+            return
+        name, is_honest = last.calls[-1].name, not any(step.hostile or step.calls[-1].attack for step in trace)
+        if last.success and is_honest:
+            unsolved = len(self.solver.unsolved)
+            self.solver.observe(trace)
+            self._fruitless *= unsolved == len(self.solver.unsolved)
+            self.solver.states.append(steps)
+        if self._aimed_at and name not in self._aimed_at:
+            return
+        if new_edges and (is_honest or last.success):
+            self._unexplored.append(steps)
+        if last.success and is_honest and (new_edges or new_recipe) and all(step.sensible for step in trace):
+            self._besieged[name] += 1
+            is_prompt = self._besieged[name] <= _PROMPT_SIEGES
+            (self._first_sieges if is_prompt else self._later_sieges).append(self.siege(steps))
+
+    def work(self, inputs: int) -> None:
+        """Do one turn of whatever has earned it since the last call."""
+        elapsed, self._inputs = inputs - self._inputs, inputs
+        unsolved = len(self.solver.unsolved)
+        solving = max(_SOLVING / (1 + self._fruitless / (_FRUITLESS_HALF_LIFE * (unsolved + 4))) ** 2, _LEAST_SOLVING)
+        jobs = (
+            (unsolved, solving, self._solve),
+            (
+                self._first_sieges,
+                _FIRST_SIEGES / (1 + solving / 4 * bool(unsolved)),
+                lambda: self._besiege(self._first_sieges),
+            ),
+            (self._unexplored, _EXPLORING, self._explore),
+            (self._later_sieges, _LATER_SIEGES, lambda: self._besiege(self._later_sieges)),
+        )
+        for number, (is_waiting, rate, job) in enumerate(jobs):
+            if is_waiting:
+                self._credit[number] = min(self._credit[number] + rate * elapsed, _HEAD_START)
+                if self._credit[number] > 0:
+                    before = self.lab.work
+                    job()
+                    self._credit[number] -= self.lab.work - before + 1
+                    self.lab.book.forget_drafts()
+
+    @property
+    def is_behind(self) -> bool:
+        """Whether work is waiting that has its turn already."""
+        return bool((self._credit[0] > 0 and self.solver.unsolved) or (self._credit[1] > 0 and self._first_sieges))
+
+    def _solve(self) -> None:
+        before = self.lab.work
+        if attempt := self.solver.solve_next():
+            self._fruitless = 0 if attempt.last.success else self._fruitless + self.lab.work - before
+            self._offer(attempt, False)
+
+    def _besiege(self, sieges: deque[Iterator[Attempt]]) -> None:
+        siege, count = sieges.popleft(), 0
+        for attempt in islice(siege, _SLICE):
+            count += 1
+            self._offer(attempt, True)
+        if count == _SLICE:
+            sieges.append(siege)
+
+    def _explore(self) -> None:
+        for attempt in self.solver.neighbours(self._unexplored.pop()):
+            self._offer(attempt, False)

@@ -1,0 +1,127 @@
+"""Input -> trace. Steps are cached by state and record, so a mutated input reruns only from its first change."""
+
+from collections.abc import Callable, Sequence
+
+from praxis_fuzz.actions.binder import Call
+from praxis_fuzz.executor.machine import Machine
+from praxis_fuzz.executor.step import Step, Trace
+from praxis_fuzz.executor.target import Target
+from praxis_fuzz.svm.protocol import Snapshot
+from praxis_fuzz.world.holdings import added, net_gains
+from praxis_fuzz.world.state import State
+from praxis_mutators.record import split, unpack
+
+Observer = Callable[[Step], None]
+EventReader = Callable[[Sequence[str]], Sequence[int]]
+CACHE_BYTES = 160 << 20
+_STEP_BYTES = 8 << 10  # about what a step weighs without its accounts
+
+
+class Executor:
+    def __init__(
+        self,
+        target: Target,
+        machine: Machine | None = None,
+        read_events: EventReader | None = None,
+        observers: Sequence[Observer] = (),
+        cache_bytes: int = CACHE_BYTES,
+    ) -> None:
+        """By default it runs the original binary. Observers see each step that is really run."""
+        self.target, self.world = target, target.world
+        self.machine = machine or Machine(target.world)
+        self._bind, self._read_events, self._observers = target.binder.bind, read_events, observers
+        self._cache_bytes, self._cached_bytes = cache_bytes, 0
+        self.invariants = target.invariants
+        self._cached_states: list[State] = []
+        start = target.world.start
+        self.start = State(start.snapshot, start.index, start.gains, start.tallies)
+
+    @classmethod
+    def probed(cls, target: Target, observers: Sequence[Observer] = (), cache_bytes: int = CACHE_BYTES) -> "Executor":
+        """An executor whose steps list every edge that they reach."""
+        machine = Machine(target.world, {target.program_id: target.probes.build()})
+        return cls(target, machine, target.probes.events, observers, cache_bytes)
+
+    def run(self, data: bytes) -> Trace:
+        return self.run_steps(split(data))
+
+    def run_steps(self, transactions: Sequence[bytes], state: State | None = None) -> Trace:
+        state = state or self.start
+        trace = []
+        for raw in transactions:
+            step = state.next.get(raw) or self.step(state, raw)
+            trace.append(step)
+            state = step.after
+        return trace
+
+    def step(self, state: State, raw: bytes) -> Step:
+        if step := state.next.get(raw):
+            return step
+        calls = [call for record in unpack(raw) if (call := self._bind(state, record))]
+        if len(calls) > 1 and not all(
+            call.instructions and call.scope.hostile == calls[0].scope.hostile for call in calls
+        ):
+            calls = []  # nobody shares a transaction with the attacker, or with the clock
+        step = Step(raw, state, calls)
+        if calls:
+            self._perform(step, calls)
+            for check in self.invariants:
+                check(step, self.machine)
+            for observe in self._observers:
+                observe(step)
+        self._remember(step)
+        return step
+
+    def finish(self, trace: Trace) -> Step | None:
+        """Check the invariants that hold only at the end of an input. Returns the step, if it now breaks one."""
+        last = next((step for step in reversed(trace) if step.after is not step.before), None)
+        if last is None or last.violations:
+            return None
+        for check in self.target.final_invariants:
+            check(last, self.machine)
+        return last if last.violations else None
+
+    def forget(self) -> None:
+        for state in self._cached_states:
+            state.next.clear()
+        self._cached_states.clear()
+        self._cached_bytes = 0
+
+    def _perform(self, step: Step, calls: list[Call]) -> None:
+        scope = calls[0].scope
+        supplies, instructions = scope.supplies, calls[0].instructions
+        for call in calls[1:]:
+            supplies, instructions = call.scope.supplies | supplies, instructions + call.instructions
+        step.hostile = scope.hostile
+        step.start = end = scope.snapshot.updated(supplies) if supplies else scope.snapshot
+        if instructions:
+            result, end, logs = self.machine.run(end, instructions)
+            step.result = result
+            if self._read_events:
+                step.events = self._read_events(logs)
+            if not result.success:
+                return
+            step.changes = result.changes
+        step.success = True
+        if end is not step.before.snapshot:
+            self._advance(step, end, supplies)
+
+    def _advance(self, step: Step, end: Snapshot, supplies: dict) -> None:
+        before, world, gains = step.before, self.world, step.before.gains
+        written = supplies | step.changes if supplies else step.changes
+        index = world.reindexed(before, written, [call.scope for call in step.calls], step.hostile)
+        if step.hostile:
+            moved = net_gains(world.attacker_keys, step.start.account, step.changes)
+            gains = added(gains, {asset: amount for asset, amount in moved.items() if asset not in index.tainted})
+        step.after = State(end, index, gains, before.tallies)
+        self._cached_bytes += sum([len(account[1]) for account in written.values()])
+
+    def _remember(self, step: Step) -> None:
+        self._cached_bytes += _STEP_BYTES
+        if self._cached_bytes > self._cache_bytes:
+            self.forget()
+            return
+        cache = step.before.next
+        if not cache:
+            self._cached_states.append(step.before)
+        cache[step.raw] = step

@@ -1,0 +1,72 @@
+"""One transaction of an input, and what came of it."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from praxis_fuzz.actions.binder import Call
+from praxis_fuzz.svm.protocol import Account, ExecResult, Instruction, Snapshot
+from praxis_fuzz.world.holdings import Movement, movements
+from praxis_fuzz.world.state import State
+
+_NONE: Mapping[bytes, Account] = {}
+
+
+class Step:
+    """A step that fails, or that its actor would not send, leaves the state as it was."""
+
+    __slots__ = (
+        "after",
+        "alarms",
+        "before",
+        "calls",
+        "changes",
+        "digested",
+        "events",
+        "hostile",
+        "raw",
+        "result",
+        "start",
+        "success",
+        "violations",
+    )
+
+    def __init__(self, raw: bytes, before: State, calls: Sequence[Call] = ()) -> None:
+        self.raw, self.before, self.after, self.calls = raw, before, before, calls
+        self.start: Snapshot = before.snapshot  # with what the world supplied for the calls
+        self.result: ExecResult | None = None
+        self.success = self.hostile = self.digested = False
+        self.changes = _NONE
+        self.events: Sequence[int] = ()
+        self.alarms: Sequence[Any] = ()  # left by observers
+        self.violations: Sequence[Any] = ()  # of the user's invariants
+
+    @property
+    def instructions(self) -> list[Instruction]:
+        return [instruction for call in self.calls for instruction in call.instructions]
+
+    @property
+    def movements(self) -> list[Movement]:
+        return movements(self.start.account, self.changes)
+
+    @property
+    def sensible(self) -> bool:
+        return all(call.scope.sensible for call in self.calls)
+
+    @property
+    def logs(self) -> list[str]:
+        return self.result.logs if self.result else []
+
+    @property
+    def stand_ins(self) -> list[bytes]:
+        """The do-nothing programs that this step called in place of real ones."""
+        known = self.calls[0].scope.world.stand_ins if self.calls else {}
+        if not known or not self.result or not any(key in known for each in self.instructions for key in each.keys):
+            return []
+        return list({inner.program: None for inner in self.result.inner_instructions if inner.program in known})
+
+
+Trace = list[Step]
+
+
+def input_of(steps: Sequence[Step]) -> bytes:
+    return b"".join([step.raw for step in steps])

@@ -1,0 +1,121 @@
+"""Decides which call to solve next, and from where to start."""
+
+from collections import Counter, deque
+from collections.abc import Callable, Iterator
+from random import Random
+
+from praxis_fuzz.actions.guess import creates_cycle
+from praxis_fuzz.actions.recipe import Recipe
+from praxis_fuzz.actions.sources import Absent, Derived, Literal, StandIn
+from praxis_fuzz.executor.step import Trace
+from praxis_fuzz.solver.knowledge import Knowledge
+from praxis_fuzz.solver.lab import Attempt, Lab, Steps
+from praxis_fuzz.solver.search import Search
+from praxis_mutators.record import Record, pack, unpack
+
+_FIRST_BUDGET, _LARGEST_BUDGET = 60, 1500
+_STATES_SCREENED = 24
+
+
+class Solver:
+    def __init__(self, lab: Lab, seed: int, wanted: list[str]) -> None:
+        self.lab, self.knowledge, self._random = lab, Knowledge(), Random(seed)
+        self.furthest: dict[str, Attempt] = {}  # for instructions that have not succeeded
+        self.states: list[Steps] = []  # honest sequences that the fuzzer found worth keeping
+        self._queue = deque(sorted(wanted, key=self._needs))
+        self._failures: Counter[str] = Counter()
+
+    @property
+    def unsolved(self) -> list[str]:
+        return [name for name in self._queue if name not in self.knowledge.solutions]
+
+    def solve_next(self) -> Attempt | None:
+        """Work for a while on one instruction that has not succeeded. Returns the furthest attempt."""
+        while self._queue and self._queue[0] in self.knowledge.solutions:
+            self._queue.popleft()
+        if not self._queue:
+            return None
+        name = self._queue[0]
+        self._queue.rotate(-1)
+        search = Search(self.lab, self.knowledge, self._random)
+        budget = min(_FIRST_BUDGET << self._failures[name], _LARGEST_BUDGET)
+        if solved := search.run(self._starts(name), budget):
+            return self.accept(solved)
+        self._failures[name] += 1
+        if search.best and (name not in self.furthest or search.best.score >= self.furthest[name].score):
+            self.furthest[name] = self.keep(search.best)
+        return search.best and self.keep(search.best)
+
+    def repair(self, steps: Steps, budget: int, guessing: bool = False) -> Attempt | None:
+        """Get the last call of this sequence to succeed. Returns the furthest attempt."""
+        search = Search(self.lab, self.knowledge, self._random, guessing)
+        solved = search.run([steps], budget)
+        return self.accept(solved) if solved and not solved.last.hostile else search.best and self.keep(search.best)
+
+    def neighbours(self, steps: Steps) -> Iterator[Attempt]:
+        """Attempts that each turn one comparison of the last call the other way, whether it failed or not."""
+        return Search(self.lab, self.knowledge, self._random, guessing=False).neighbours(steps)
+
+    def accept(self, attempt: Attempt) -> Attempt:
+        wrote = len(attempt.last.changes)
+        attempt = self.keep(self.pruned(attempt, lambda other: other.last.success and len(other.last.changes) >= wrote))
+        self.observe(attempt.trace)
+        return attempt
+
+    def observe(self, trace: Trace) -> None:
+        """Learn from a sequence whose last step succeeded."""
+        if not any(step.hostile for step in trace):
+            self.knowledge.learn(trace)
+            for call in trace[-1].calls:
+                self.furthest.pop(call.name, None)
+
+    def pruned(self, attempt: Attempt, still_good: Callable[[Attempt], bool]) -> Attempt:
+        for index in reversed(range(len(attempt.trace) - 1)):
+            steps = attempt.steps
+            if still_good(shorter := self.lab.attempt(steps[:index] + steps[index + 1 :])):
+                attempt = shorter
+        return attempt
+
+    def keep(self, attempt: Attempt) -> Attempt:
+        """Drop the failed steps before the last, and enter the recipes of the rest in the book."""
+        kept = [step for step in attempt.trace[:-1] if step.success] + attempt.trace[-1:]
+        for step in kept:
+            for record in unpack(step.raw):
+                if plan := self.lab.book.plan(record.recipe):
+                    self.lab.book.add(plan.recipe)
+        return attempt._replace(trace=kept)
+
+    def _starts(self, name: str) -> Iterator[Steps]:
+        book, random = self.lab.book, self._random
+        fresh = [pack(Record(recipe=book.draft(recipe))) for recipe in (book.base[name], *self._remembered(name))]
+        furthest = self.furthest.get(name)
+        # Going on from the furthest attempt is quick, and starting again escapes a dead end.
+        if furthest and self._failures[name] % 3 != 2:
+            yield furthest.steps
+            fresh.append(furthest.last.raw)
+        else:
+            yield from ((raw,) for raw in fresh)
+        if self._failures[name]:
+            states = self.states + [steps for known in self.knowledge.solutions.values() for steps in known]
+            for state in random.sample(states, min(len(states), _STATES_SCREENED)):
+                yield (*state, random.choice(fresh[-2:]))
+
+    def _remembered(self, name: str) -> Iterator[Recipe]:
+        """The base recipe, with what worked for slots of the same names where it is only a guess."""
+        base = recipe = self.lab.book.base[name]
+        for slot, guess in base.sources.items():
+            known = self.knowledge.sources.get(slot, ())
+            usable = [
+                each
+                for each in known
+                if each.slots <= set(base.sources) and not creates_cycle(recipe.sources, slot, each)
+            ]
+            if usable and not isinstance(guess, Derived | Literal | StandIn | Absent):
+                recipe = recipe.bound(slot, max(usable, key=lambda each: bool(each.slots) + self._random.random()))
+        if recipe is not base:
+            yield recipe
+
+    def _needs(self, name: str) -> tuple[bool, int]:
+        """Set-up comes first, and then the instructions with the fewest accounts."""
+        instruction = self.lab.book.instructions[name]
+        return not name.startswith(("init", "create", "open", "make")), len(instruction.slots)
