@@ -1,5 +1,7 @@
 """An instruction's base recipe: what the IDL says about each account, or else what its name suggests."""
 
+from collections.abc import Iterator
+
 from praxis_fuzz.actions import naming
 from praxis_fuzz.actions.arguments import IntNode, compile_node
 from praxis_fuzz.actions.naming import words
@@ -27,10 +29,11 @@ from praxis_fuzz.idl.types import Int, Key
 from praxis_fuzz.svm.protocol import SIGNER, WRITABLE
 from praxis_fuzz.world import state as kinds
 from praxis_fuzz.world.addresses import ASSOCIATED_TOKEN, TOKEN, TOKEN_2022, address_for
-from praxis_fuzz.world.tokens import AMOUNT_AT, MINT_AT, OWNER_AT
+from praxis_fuzz.world.tokens import AMOUNT_AT, DECIMALS_AT, MINT_AT, OWNER_AT
 from praxis_fuzz.world.world import HOOK_TAG, World
 
 _MAKES = {"init", "initialize", "create", "open", "make", "register", "setup", "new"}
+_IDENTIFIERS = {"index", "id", "spacing", "seed"}
 _TOKEN_WORDS = {"token", "ata", "vault", "tokens"}
 _TOKEN_FIELDS = {"mint": (MINT_AT, 32), "owner": (OWNER_AT, 32), "amount": (AMOUNT_AT, 8)}
 
@@ -74,12 +77,13 @@ class _Guesser:
             Binding(name, self._sources.get(name, Fresh()), SIGNER * (name in self._signers) | WRITABLE * slot.writable)
             for name, slot in self._slots.items()
         )
-        return Recipe(self._instruction.name, bindings, self._bumps(), is_base=True)
+        return Recipe(self._instruction.name, bindings, tuple(self._pins()), is_base=True)
 
     def _fixed(self, slot: Slot) -> Source | None:
         is_program = "program" in words(slot.name)[-2:] and not slot.writable and not slot.signer
         if slot.address:
-            return StandIn(slot.address) if is_program else Literal(slot.address)
+            is_absent = is_program and not self._world.is_loaded(slot.address)
+            return StandIn(slot.address) if is_absent else Literal(slot.address)
         address = naming.well_known(slot.name)
         if address == TOKEN and self._mints:
             return OwnerOf(max(self._mints, key=lambda mint: likeness(mint, slot.name)))
@@ -122,7 +126,8 @@ class _Guesser:
     def _named(self, slot: Slot) -> Source:
         name, parts = slot.name, set(words(slot.name))
         if name in self._signers:
-            is_new = slot.writable and (name in self._types or parts & {"mint", "vault"}) and not naming.is_person(name)
+            has_payer = any(naming.is_person(other) for other in self._signers)
+            is_new = slot.writable and (has_payer or name in self._types) and not naming.is_person(name)
             return Fresh() if is_new else Actor()
         if name in self._mints:
             return Pick(self._mint_kind(), self._mints.index(name))
@@ -133,18 +138,42 @@ class _Guesser:
         is_token_program = self._world.program_id in (TOKEN, TOKEN_2022) or self._instruction.tag == HOOK_TAG
         has_tokens = is_token_program or any(naming.well_known(other) == TOKEN for other in self._slots)
         looks_like = parts & _TOKEN_WORDS or words(name)[-1:] in (("account",), ("source",), ("destination",))
+        looks_like = looks_like or (slot.writable and not naming.is_person(name) and any(map(naming.is_person, parts)))
         if has_tokens and looks_like and not naming.is_role(name):
             return self._token_account(name)
         if naming.is_person(name) or naming.is_payee(name):
-            return Actor(int(naming.is_payee(name) or "new" in parts))
+            # A party that does not sign is somebody else, so that each key that the program uses points to one slot.
+            others = [each for each in self._slots if naming.is_person(each) and each not in self._signers]
+            return Fresh() if parts & {"pda", "event"} else Actor(1 + (name in others[1::2]))
         return Pick(name)
 
     def _token_account(self, name: str) -> Source:
         mint: Source = Pick(self._mint_kind())
         if self._mints:
             mint = SameAs(max(self._mints, key=lambda each: likeness(each, name)))
+        stored = (
+            Stored(holder, field.offset)
+            for holder in self._types
+            for field in static_fields(self._types[holder])
+            if field.type == Key()
+            and "mint" in words(field.path)
+            and likeness(field.path, name)
+            and not (self._makes and self._slots[holder].writable)
+        )
+        if not any(likeness(each, name) for each in self._mints):
+            mint = next(stored, mint)
         people = [other for other in self._slots if naming.is_person(other) and other != name]
         people.sort(key=lambda other: (-likeness(other, name), other not in self._signers))
+        if self._makes and people and people[0] not in self._signers and likeness(people[0], name):
+            if any(naming.well_known(other) == ASSOCIATED_TOKEN for other in self._slots):
+                if isinstance(self._sources.get(people[0], Actor()), Actor):
+                    self._sources[people[0]] = Fresh()  # an actor has that account already
+                return TokenAccount(mint, SameAs(people[0])).unmade()
+        for holder in self._types if not (people and likeness(people[0], name)) else ():
+            if field := next(
+                filter(None, (self._key_field(holder, word) for word in words(name) if naming.is_person(word))), None
+            ):
+                return TokenAccount(mint, Stored(holder, field.offset))
         if people and (likeness(people[0], name) or (people[0] in self._signers and not naming.is_payee(name))):
             return TokenAccount(mint, SameAs(people[0]))
         return TokenAccount(mint, Actor(int(naming.is_payee(name))))
@@ -158,20 +187,10 @@ class _Guesser:
         return "mint" in words(name) and not naming.is_role(name) and name not in self._types
 
     def _type_of(self, slot: Slot) -> AccountType | None:
-        if self._world.program_id in (TOKEN, TOKEN_2022):
-            return None  # the world knows these better than their IDL does
         types = self._world.types
-        if slot.account_type in types:
+        if slot.account_type in types and self._world.program_id not in (TOKEN, TOKEN_2022):
             return types[slot.account_type]
-        filler = {"account", "state", "info", "v", "1", "2", "one", "two", "lower", "upper", "0", "a", "b", "data"}
-        name = [word for word in words(slot.name) if word not in filler]
-        best, best_rank = None, (0, 0)
-        for account_type in types.values():
-            title = [word for word in words(account_type.name) if word not in filler]
-            shared = min(len(name), len(title))
-            if shared and name[-shared:] == title[-shared:] and (shared, -len(title)) > best_rank:
-                best, best_rank = account_type, (shared, -len(title))
-        return best
+        return self._world.type_named(slot.name)
 
     def _key_field(self, holder: str, name: str) -> StaticField | None:
         fields = static_fields(self._types[holder])
@@ -195,16 +214,25 @@ class _Guesser:
                 return Argument(seed.path)
         return None
 
-    def _bumps(self) -> tuple[tuple[str, Source], ...]:
+    def _pins(self) -> Iterator[tuple[str, Source]]:
+        """Arguments that have to agree with an account: bumps, decimals, and indexes that it stores."""
         derived = [name for name, source in self._sources.items() if isinstance(source, Derived)]
-        paths = [field.name for field in self._instruction.args.fields]
-        paths += [
-            f"{field.name}.{inner.name}"
-            for field in self._instruction.args.fields
-            for inner in getattr(field.type, "fields", ())
-        ]
-        return tuple(
-            (path, BumpOf(max(derived, key=lambda name: likeness(name, path))))
-            for path in sorted(paths)
-            if derived and "bump" in words(path) and isinstance(self._arguments.find(path), IntNode)
-        )
+        fields = self._instruction.args.fields
+        nested = (f"{field.name}.{inner.name}" for field in fields for inner in getattr(field.type, "fields", ()))
+        for path in sorted((*(field.name for field in fields), *nested)):
+            name = path.rpartition(".")[2]
+            if not isinstance(self._arguments.find(path), IntNode):
+                continue
+            if derived and "bump" in words(path):
+                yield path, BumpOf(max(derived, key=lambda slot: likeness(slot, path)))
+            elif name == "decimals" and self._mints and not self._makes:
+                yield path, Stored(self._mints[0], DECIMALS_AT, 1)
+            elif _IDENTIFIERS & set(words(name)):
+                for holder, account_type in self._types.items():
+                    field = next((each for each in static_fields(account_type) if each.path == name), None)
+                    is_read = isinstance(self._sources.get(holder), Pick) and not (
+                        self._makes and self._slots[holder].writable
+                    )
+                    if field and isinstance(field.type, Int) and is_read:
+                        yield path, Stored(holder, field.offset, field.type.size)
+                        break

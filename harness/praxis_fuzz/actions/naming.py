@@ -1,9 +1,7 @@
 """What the names in an IDL suggest. These are only first guesses, which the solver corrects."""
 
-import re
-from functools import cache
-
 from praxis_fuzz.actions.sources import Now, Number, Plus, Source
+from praxis_fuzz.idl.names import words
 from praxis_fuzz.idl.types import Int
 from praxis_fuzz.world.addresses import PROGRAMS, SYSVARS
 from praxis_fuzz.world.tokens import DECIMALS
@@ -17,13 +15,10 @@ _PEOPLE |= {"depositor", "borrower", "lender", "liquidator", "buyer", "seller", 
 _PAYEES = {"recipient", "receiver", "destination", "beneficiary", "collector", "treasury", "to", "dest"}
 
 
-@cache
-def words(name: str) -> tuple[str, ...]:
-    return tuple(re.findall(r"[^\W\d_]+|\d+", name))
-
-
 def _head(name: str) -> str:
     """The noun that a name ends in, leaving aside numbers and filler."""
+    if {"token", "account"} <= set(words(name)) and "account" in words(name)[-2:]:
+        return "token"
     nouns = [word for word in words(name) if len(word) > 1 and word not in ("account", "info", "key", "pubkey")]
     return nouns[-1] if nouns else ""
 

@@ -9,7 +9,7 @@ from itertools import islice
 from praxis_fuzz.actions.arguments import WIRE, Node, compile_node
 from praxis_fuzz.actions.guess import base_recipe
 from praxis_fuzz.actions.recipe import EXTRA, Recipe
-from praxis_fuzz.actions.sources import Source
+from praxis_fuzz.actions.sources import Argument, Source
 from praxis_fuzz.idl.model import Instruction
 from praxis_fuzz.svm.protocol import SIGNER
 from praxis_fuzz.world.world import World
@@ -84,6 +84,11 @@ class Book:
     def compile(self, recipe: Recipe) -> Plan:
         name = recipe.instruction
         return Plan(recipe, self.base[name], self.instructions[name], self._arguments[name], self.hints[name])
+
+    def fits(self, name: str, source: Source) -> bool:
+        """Whether an instruction has every slot and argument that a source reads."""
+        paths = (each.path for each in source.walk() if isinstance(each, Argument))
+        return source.slots <= set(self.base[name].sources) and all(map(self._arguments[name].find, paths))
 
     def set_hint(self, name: str, hint: Hint) -> None:
         self.hints[name] = hint

@@ -12,6 +12,7 @@ from praxis_fuzz.actions.scope import Scope
 from praxis_fuzz.svm.protocol import Account, rent_exempt
 from praxis_fuzz.world import tokens
 from praxis_fuzz.world.addresses import (
+    ASSOCIATED_TOKEN,
     NATIVE_MINT,
     PROOF_PROGRAM,
     TOKEN,
@@ -254,6 +255,11 @@ class TokenAccount(Source):
         if isinstance(self.address, Literal):  # a fixture of the chain, which is never the attacker's
             return token_account(scope, mint, WALLETS[ADMIN] if owner in scope.world.attacker_keys else owner, key)
         return key
+
+    def unmade(self) -> Derived:
+        """The associated address alone, for a call that makes the account itself."""
+        program = OwnerOf(self.mint.slot) if isinstance(self.mint, SameAs) else Literal(TOKEN)
+        return Derived(Literal(ASSOCIATED_TOKEN), (self.owner, program, self.mint))
 
 
 def token_account(scope: Scope, mint_key: bytes, owner: bytes, key: bytes | None = None, funded: bool = True) -> bytes:

@@ -1,6 +1,7 @@
 """IDL names, which are untrusted text, as identifiers."""
 
 import re
+from functools import cache
 from unicodedata import normalize
 
 MAX_NAME_LENGTH = 128
@@ -37,3 +38,9 @@ class UniqueNames:
             unique = f"{name}_{self._claims[name]}"
         self._claims[unique] = 1
         return unique
+
+
+@cache
+def words(name: str) -> tuple[str, ...]:
+    """The words and numbers of a snake_case name."""
+    return tuple(re.findall(r"[^\W\d_]+|\d+", name))

@@ -2,8 +2,11 @@
 
 import numpy as np
 
-from praxis_fuzz.sbpf.isa import CALL, HOR, LDDW, NO_TARGET, Indices, Mask
+from praxis_fuzz.sbpf.isa import CALL, HOR, LDDW, NO_TARGET, Indices
 from praxis_fuzz.sbpf.reader import Program
+
+COMMON = 4096
+_DEEPEST_CALL = 24
 
 
 def wide_constants(program: Program) -> tuple[Indices, np.ndarray]:
@@ -25,22 +28,27 @@ def function_starts(program: Program) -> Indices:
     return np.unique(np.concatenate([[0, program.entry], called, pointed_to(program)]))
 
 
-def formatting_code(program: Program) -> Mask:
-    """For each instruction, whether it probably formats text or frees memory rather than decides anything.
+def call_paths(program: Program) -> np.ndarray:
+    """For each instruction, roughly how many chains of calls lead to it, up to COMMON.
 
-    Rust reaches such code through function pointers. If most of the program is reached that way, pointers are
-    how it dispatches, and say nothing.
+    A handler has one. Code that formats text, builds errors or frees memory has very many, or is reached through
+    function pointers. If most of the program is reached that way, pointers are how it dispatches.
     """
     starts = function_starts(program)
     function_of = np.searchsorted(starts, np.arange(len(program.code)), side="right") - 1
     calls = _direct_calls(program)
     callers, callees = function_of[calls], function_of[program.code.targets[calls]]
-    reached = np.zeros(len(starts), bool)
-    reached[function_of[pointed_to(program)]] = True
-    while len(frontier := callees[reached[callers] & ~reached[callees]]):
-        reached[frontier] = True
-    marked = reached[function_of]
-    return marked if marked.mean() < 0.6 else np.zeros_like(marked)
+    callers, callees = callers[callers != callees], callees[callers != callees]
+    for pointer_paths in (COMMON, 1):
+        roots = np.zeros(len(starts))
+        roots[function_of[pointed_to(program)]] = pointer_paths
+        roots[function_of[program.entry]] = 1
+        paths = roots
+        for _ in range(_DEEPEST_CALL):
+            paths = np.minimum(roots + np.bincount(callees, paths[callers], len(starts)), COMMON)
+        if np.mean(paths[function_of] == COMMON) < 0.7:
+            break
+    return np.where(paths, paths, COMMON)[function_of]
 
 
 def _direct_calls(program: Program) -> Indices:

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from praxis_fuzz.sbpf.channel import FRAME, Channel, line_prefix
-from praxis_fuzz.sbpf.functions import formatting_code
+from praxis_fuzz.sbpf.functions import COMMON, call_paths
 from praxis_fuzz.sbpf.isa import (
     ADD,
     AND,
@@ -44,26 +44,31 @@ class Probes:
         self.prefix = line_prefix(_TOPIC, source)
 
     @cached_property
-    def formatting(self) -> Mask:
-        return formatting_code(self.program)
+    def paths(self) -> np.ndarray:
+        return call_paths(self.program)
 
     @cached_property
     def loops(self) -> Indices:
         """Backward jumps, but for those whose laps only measure a message."""
         code = self.program.code
         backward = (code.targets != NO_TARGET) & (code.targets <= np.arange(len(code)))
-        return np.flatnonzero(backward & (code.instructions["op"] != CALL) & ~self.formatting)
+        return np.flatnonzero(backward & (code.instructions["op"] != CALL) & (self.paths < COMMON))
 
-    def build(self, edges: Mask | None = None, loops: Mask | None = None) -> bytes:
-        """The program with probes on the chosen edges (all by default) and lap counters on the chosen loops."""
+    def build(self, edges: Mask | None = None, loops: Mask | None = None, marks: Sequence[int] = ()) -> bytes:
+        """The program with probes on the chosen edges (all by default) and lap counters on the chosen loops.
+
+        The instructions at `marks` report themselves too, numbered on from the last edge.
+        """
         rewriter = Rewriter(self.program)
         # The first scratch frame holds lap counters, and the rest one bit for each edge.
-        channel = Channel(rewriter, _TOPIC, self._source, 2 + self.edge_count // (8 * FRAME))
+        channel = Channel(rewriter, _TOPIC, self._source, 2 + (self.edge_count + len(marks)) // (8 * FRAME))
         numbers = np.arange(self.edge_count) if edges is None else np.flatnonzero(edges)
         stubs = rewriter.add_numbered_stubs(numbers, _report_once(rewriter, channel))
         for side, place in enumerate((Place.AFTER, Place.TAKEN)):
             chosen = numbers % 2 == side
             rewriter.hook(place, self.program.branches[numbers[chosen] // 2], stubs[chosen])
+        stubs = rewriter.add_numbered_stubs(self.edge_count + np.arange(len(marks)), _report_once(rewriter, channel))
+        rewriter.hook(Place.BEFORE, np.array(marks, np.int64), stubs)
         if loops is not None:
             numbers = np.flatnonzero(loops)
             stubs = rewriter.add_numbered_stubs(numbers, _count_laps(rewriter, channel))

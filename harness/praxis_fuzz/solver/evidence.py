@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from praxis_fuzz.idl.types import Int
+from praxis_fuzz.sbpf.functions import COMMON
 from praxis_fuzz.sbpf.isa import JEQ, JNE
 from praxis_fuzz.solver.explain import Explainer
 from praxis_fuzz.solver.lab import Lab
@@ -20,6 +21,7 @@ _WORD = 2**64
 _KEY_LIKE = 2**48  # a smaller operand is hardly ever part of a key
 _SEARCHED_BYTES = 2048
 _RECENT_NUMBERS = 250
+_OWN_CODE = 16  # chains of calls
 
 
 class Part(IntEnum):
@@ -69,6 +71,8 @@ class Evidence:
         unequal = np.isin(rows["op"] & 0xF0, (JEQ & 0xF0, JNE & 0xF0)) & (left != right)
         large = [(side >= _KEY_LIKE) & (side < _WORD - _KEY_LIKE) for side in (left, right)]
         for first, second in _latest(rows[unequal & (large[0] | large[1])], 80):
+            if max(len(set(side.to_bytes(8, "little"))) for side in (first, second)) < 4:
+                continue  # a sentinel, such as Rust's None
             found = [(origin, first, second) for origin in self._key_origins(first, second)]
             found += [(origin, second, first) for origin in self._key_origins(second, first)]
             yield from (Mismatch(*each, True) for each in sorted(found, key=lambda each: each[0].part))
@@ -76,7 +80,7 @@ class Evidence:
     def number_mismatches(self) -> Iterator[Mismatch]:
         """Comparisons of arguments, lengths, stored numbers and the time, latest first."""
         origins = self._number_origins()
-        rows = self._comparisons[~self._lab.is_formatting(self._comparisons)]
+        rows = self._comparisons[self._lab.paths_to(self._comparisons) < COMMON]
         known = np.fromiter(origins, np.uint64, len(origins))
         rows = rows[np.isin(rows["left"], known) | np.isin(rows["right"], known)]
         equalities = {(left, right) for left, right, op in rows[["left", "right", "op"]].tolist() if op & 0xB0 == 0x10}
@@ -89,6 +93,14 @@ class Evidence:
                         yield from (
                             Mismatch(origin, ours, theirs, pair in equalities) for origin in origins.get(ours, ())
                         )
+
+    def near_misses(self) -> list[tuple[int, int]]:
+        """The last unequal operands in the instruction's own code, wherever they came from."""
+        rows = self._comparisons
+        rows = rows[(self._lab.paths_to(rows) <= _OWN_CODE) & (rows["source"] == 0) & (rows["left"] != rows["right"])]
+        return [pair for pair in _latest(rows, 24) if not any(map(_is_pointer, pair)) and pair not in ((0, 1), (1, 0))][
+            :8
+        ]
 
     def whole_key(self, piece: int, offset: int | None) -> tuple[bytes, int] | None:
         """The key that has these 8 bytes, and where it has them."""

@@ -5,6 +5,7 @@ from functools import cached_property
 from itertools import islice, product
 
 from praxis_fuzz.actions.guess import likeness
+from praxis_fuzz.actions.naming import is_role
 from praxis_fuzz.actions.sources import (
     Actor,
     Argument,
@@ -136,7 +137,7 @@ class Explainer:
 
     def _same_as(self, key: bytes, slot: str) -> Iterator[Source]:
         alike = [other for other, passed in self.site.keys.items() if passed == key and other != slot]
-        alike.sort(key=lambda other: (-likeness(other, slot), other not in self.site.plan.signers))
+        alike.sort(key=lambda other: (other not in self.site.plan.signers, not is_role(other), -likeness(other, slot)))
         return map(SameAs, alike[:1])
 
     def _derivations(self, derived: taps.Derived, slot: str, depth: int) -> Iterator[Source]:

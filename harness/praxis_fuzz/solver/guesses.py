@@ -51,6 +51,7 @@ def other_set_up(site: Site, knowledge: Knowledge, random: Random) -> Iterator[E
         merged = site.merged_with(steps)
         yield site.preceded_by(_as_caller(site, steps[-1:]))
         yield merged
+        yield site.rebased_on(steps)
         if merged:  # a delay often stands between the two
             yield (*merged[:-1], pack(_WAITS[1]), merged[-1])
         else:

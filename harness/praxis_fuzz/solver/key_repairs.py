@@ -91,6 +91,8 @@ class KeyRepairs:
         elif isinstance(source, Literal) and not site.step.start.account(key).lamports:
             yield replace(current, mint=Mint(sources.Actor(), address=source))
         else:
+            if tokens.is_receipt(site.step.start.account(key)) and self._exists(TOKEN_ACCOUNTS, offset, key):
+                yield Find(TOKEN_ACCOUNTS, offset, source)  # it holds some, which a new account would not
             yield replace(current, mint=source)
 
     def _holding(self, origin: Origin, source: Source, key: bytes) -> Iterator[Edit]:

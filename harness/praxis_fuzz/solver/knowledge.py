@@ -14,6 +14,7 @@ class Knowledge:
         self.solutions: dict[str, list[Steps]] = {}
         self.makers: dict[str, list[Steps]] = defaultdict(list)
         self.sources: dict[str, dict[Source, None]] = defaultdict(dict)
+        self.new_sources: dict[str, dict[Source, None]] = defaultdict(dict)  # of accounts that the call made
         self.pins: dict[str, dict[Source, None]] = defaultdict(dict)
         self.effective: set[str] = set()  # instructions that have changed the state
 
@@ -35,7 +36,10 @@ class Knowledge:
             for kind in dict.fromkeys(made):
                 self.makers[kind].append(steps)
             for slot, source in call.scope.plan.sources.items():
-                if slot not in call.scope.absent:
+                key = call.scope[slot]
+                if key in after and key not in before and key in last.changes:
+                    self.new_sources[slot][source] = None
+                elif slot not in call.scope.absent:
                     self.sources[slot][source] = None
             for path, source in call.scope.plan.pins.items():
                 self.pins[path][source] = None

@@ -13,15 +13,17 @@ from praxis_fuzz.executor.failures import failure_line
 from praxis_fuzz.executor.machine import Machine
 from praxis_fuzz.executor.step import Step, Trace
 from praxis_fuzz.executor.target import Target
+from praxis_fuzz.sbpf.functions import COMMON
 from praxis_fuzz.sbpf.probes import Probes
 from praxis_fuzz.sbpf.reader import read_program
 from praxis_fuzz.sbpf.taps import Taps, read_taps, tap
 from praxis_fuzz.svm.litesvm import embedded_program
+from praxis_fuzz.svm.protocol import Instruction
 from praxis_fuzz.world.addresses import ASSOCIATED_TOKEN, TOKEN_PROGRAMS
+from praxis_fuzz.world.world import WALLETS
 
 Steps = tuple[bytes, ...]
-_FORMATTING_WEIGHT = 0.02
-_CALL_WEIGHT = 20  # for each program that ran to its end
+_CALLEE_WEIGHT = 0.05
 _CACHE_BYTES = 64 << 20
 
 
@@ -54,13 +56,16 @@ class Lab:
             each.prefix: first for each, first in zip(self.probes.values(), self._first_edge, strict=False)
         }
         self._prefix_length = len(target.probes.prefix)
-        formatting = [np.repeat(each.formatting[each.program.branches], 2) for each in self.probes.values()]
-        self._weights = np.where(np.concatenate(formatting), _FORMATTING_WEIGHT, 1.0)
-        self._hashes = np.random.default_rng(0).integers(0, 2**62, len(self._weights)) * (self._weights == 1)
+        # Passing a check of this very instruction is progress. Running code that everything runs is not.
+        paths = np.concatenate([np.repeat(each.paths[each.program.branches], 2) for each in self.probes.values()])
+        self._weights = paths**-0.7
+        self._weights[self._first_edge[1] :] *= _CALLEE_WEIGHT
+        self._hashes = np.random.default_rng(0).integers(0, 2**62, len(self._weights)) * (paths < COMMON)
         machine = Machine(self.world, {key: probes.build() for key, probes in self.probes.items()})
         self.executor = Executor(target, machine, self._edges, observers, _CACHE_BYTES)
         if not target.binder.user_actions:  # whose preconditions may read the invariants' tallies
             self.executor.invariants = []
+        self._weights[self._entry_edges(machine)] = 0
         self.work = 0  # in attempts, which unlike transactions do not depend on what was cached
 
     def attempt(self, steps: Steps) -> Attempt:
@@ -71,7 +76,7 @@ class Lab:
             return Attempt(trace, -1, 0)
         edges = np.asarray(last.events, np.intp)
         returned = sum([line.endswith(" success") for line in last.logs])
-        score = float(self._weights[edges].sum()) + _CALL_WEIGHT * returned
+        score = float(self._weights[edges].sum())
         return Attempt(trace, score, hash((int(self._hashes[edges].sum()), returned, failure_line(last))))
 
     def own_edges(self, step: Step) -> list[int]:
@@ -82,20 +87,31 @@ class Lab:
         self.work += 8
         return read_taps(self.tapped.prepare(step.start).execute(step.instructions).logs)
 
-    def is_formatting(self, comparisons: np.ndarray) -> np.ndarray:
-        return self._formatting[self._first_pc[comparisons["source"]] + comparisons["pc"]]
+    def paths_to(self, comparisons: np.ndarray) -> np.ndarray:
+        return self._paths[self._first_pc[comparisons["source"]] + comparisons["pc"]]
 
     @cached_property
     def tapped(self) -> Machine:
         return Machine(self.world, {key: tap(each.program, n) for n, (key, each) in enumerate(self.probes.items())})
 
     @cached_property
-    def _formatting(self) -> np.ndarray:
-        return np.concatenate([probes.formatting for probes in self.probes.values()])
+    def _paths(self) -> np.ndarray:
+        return np.concatenate([probes.paths for probes in self.probes.values()])
 
     @cached_property
     def _first_pc(self) -> np.ndarray:
         return np.cumsum([0, *(len(probes.program.code) for probes in self.probes.values())])
+
+    def _entry_edges(self, machine: Machine) -> list[int]:
+        """Those that read the accounts in, and so depend on how many there are and not on what they are."""
+        edges = []
+        for keys in (
+            shape[:count] for count in range(12) for shape in (WALLETS[:1] * 12, (*WALLETS, *TOKEN_PROGRAMS) * 2)
+        ):
+            for flags in (bytes(len(keys)), b"\3" * len(keys)):
+                call = Instruction(self.target.program_id, keys, flags, b"\xfe" * 8)
+                edges += self._edges(machine.prepare(self.world.start.snapshot).execute([call]).logs)
+        return edges
 
     def _edges(self, logs: Sequence[str]) -> list[int]:
         edges: dict[int, None] = {}

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from praxis_fuzz.actions.sources import Fresh, Literal, Number, Source, StandIn
+from praxis_fuzz.actions.sources import Fresh, Literal, Number, Source, StandIn, TokenAccount
 from praxis_fuzz.executor.failures import failure_line
 from praxis_fuzz.solver.explain import Explainer
 from praxis_fuzz.solver.options import Options
@@ -54,6 +54,9 @@ def log_repairs(explainer: Explainer, options: Options) -> Iterator[Edit]:
     error = failure_line(site.step).lower()
     if "read-only account" in error or "immutable" in error:
         yield from (site.bind(slot, site.source(slot), site.flags(slot) | WRITABLE) for slot in site.keys)
+    if "owner is not allowed" in error:  # the call wants to make an associated token account itself
+        made = ((slot, site.source(slot)) for slot in site.keys)
+        yield from (site.bind(slot, source.unmade()) for slot, source in made if isinstance(source, TokenAccount))
     if "signature" in error:
         yield from (site.bind(slot, site.source(slot), site.flags(slot) | SIGNER) for slot in site.keys)
     if "insufficient account keys" in error or "0xbbd" in error:  # Anchor's AccountNotEnoughKeys

@@ -7,7 +7,7 @@ from itertools import islice
 from praxis_fuzz.actions.operations import wait
 from praxis_fuzz.actions.sources import MAX_ACCOUNT_BYTES, Actor, Blank, Literal, Mint, Number, Plus, Proof, Source
 from praxis_fuzz.idl.types import Int
-from praxis_fuzz.solver.evidence import Mismatch, Part
+from praxis_fuzz.solver.evidence import Evidence, Mismatch, Part
 from praxis_fuzz.solver.explain import Explainer
 from praxis_fuzz.solver.options import Options
 from praxis_fuzz.solver.site import Edit, Site
@@ -27,6 +27,18 @@ def number_repairs(explainer: Explainer, options: Options, mismatch: Mismatch) -
         yield _wait_until(site, mismatch.theirs - mismatch.ours, in_slots=bool(origin.offset))
     else:
         yield from _stored(site, mismatch)
+
+
+def shifted_arguments(site: Site, evidence: Evidence) -> Iterator[Edit]:
+    """An operand may be an argument plus, times or xor something else. Then the gap says how far to move it."""
+    numbers = [(path, site.scope.drawn[path]) for path, node in site.leaves.items() if isinstance(node.layout, Int)]
+    for left, right in evidence.near_misses():
+        gap = _signed(right) - _signed(left)
+        for path, value in numbers[:8]:
+            moved = [value ^ left ^ right, value + gap, value - gap] if abs(gap) < 2**48 else []
+            if value > 255 and left and right:
+                moved = [value * right // left, value * left // right, *moved[1:]]
+            yield from (site.pin(path, Number(each)) for each in moved if each or value < 256)
 
 
 def _other_side(mismatch: Mismatch) -> tuple[int, ...]:
@@ -49,7 +61,7 @@ def _argument(explainer: Explainer, path: str, is_length: bool, mismatch: Mismat
         wanted = mismatch.theirs + offset
         if not isinstance(value, bytes):
             is_amount = isinstance(layout, Int) and layout.size >= 8
-            if is_amount and wanted == 0 and not mismatch.for_equality:
+            if is_amount and wanted == 0 and value > 1 and not mismatch.for_equality:
                 continue  # moving nothing would succeed, and test nothing
             if not is_amount and abs(_signed(mismatch.theirs)) > 256 ** getattr(layout, "size", 1):
                 continue

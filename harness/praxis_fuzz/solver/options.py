@@ -27,7 +27,7 @@ from praxis_fuzz.solver.knowledge import Knowledge
 from praxis_fuzz.solver.site import Edit, Site
 from praxis_fuzz.svm.protocol import SIGNER, SYSTEM, WRITABLE
 from praxis_fuzz.world import tokens
-from praxis_fuzz.world.addresses import PROGRAMS, PROOF_PROGRAM, SYSVARS, TOKEN_PROGRAMS, address_for
+from praxis_fuzz.world.addresses import PROGRAMS, PROOF_PROGRAM, SYSVARS, TOKEN_PROGRAMS, WELL_KNOWN, address_for
 from praxis_fuzz.world.state import MINT_KINDS, MINTS, TOKEN_ACCOUNTS
 
 # A size that nothing else has, so that it is recognized when the program compares it with the right one.
@@ -52,9 +52,9 @@ class Options:
             yield from (site.bind(slot, source) for source in self._stored_keys(slot, kind))
             yield recipe and site.using(recipe)
         for steps in self._knowledge.makers.get(kind, ())[:3]:
-            merged = site.merged_with(steps) or site.preceded_by(steps[-1:])
-            yield merged
-            yield recipe and (*merged[:-1], site.using(recipe)[-1])
+            for made in (site.merged_with(steps) or site.preceded_by(steps[-1:]), site.rebased_on(steps)):
+                yield made
+                yield recipe and (*made[:-1], site.using(recipe)[-1])
 
     def of_size(self, slot: str, size: int) -> Iterator[Edit]:
         site = self._site
@@ -106,20 +106,32 @@ class Options:
         """Everything that a client might pass here, the likeliest first."""
         site, flags = self._site, self._site.flags(slot)
         declared = next((each for each in site.plan.instruction.slots if each.name == slot), None)
-        if declared and declared.address and site.account(slot).lamports:
+        current = site.source(slot)
+        is_fixed = isinstance(current, Literal | StandIn) and (
+            site.account(slot).lamports or site.scope[slot] in WELL_KNOWN
+        )
+        if (
+            is_fixed
+            and (naming.well_known(slot) or (declared and declared.address))
+            and site.scope[slot] not in TOKEN_PROGRAMS
+        ):
             return
-        yield from (site.bind(slot, source) for source in self._knowledge.sources.get(slot, ()))
+        for remembered in (self._knowledge.sources, self._knowledge.new_sources):
+            yield from (site.bind(slot, source) for source in remembered.get(slot, ()))
         if declared and declared.optional:
             yield site.bind(slot, Absent())
         if "program" in naming.words(slot):
             yield from self.programs(slot)
+            if naming.words(slot)[-1] == "program":
+                return
         people = (Actor(), Actor(1), Actor(2), Fresh())
         if flags & SIGNER or naming.is_person(slot):
             yield from (site.bind(slot, source) for source in people)
         yield from (site.bind(slot, source) for source in self._stored_keys(slot)[:6])
         if flags & SIGNER and not flags & WRITABLE:
             return
-        current = site.source(slot)
+        if isinstance(current, TokenAccount):
+            yield site.bind(slot, current.address or current.unmade())
         if isinstance(current, Literal) and not site.account(slot).lamports:
             mints = [SameAs(other) for other in self._mint_slots()]
             fixtures = [TokenAccount(mint, Actor(), current) for mint in (*mints, *map(Pick, MINT_KINDS[::-5]))]
@@ -129,7 +141,10 @@ class Options:
         kinds = self._by_likeness(slot, [*dict.fromkeys((*self._kinds, *self._knowledge.makers))])
         if kinds and likeness(kinds[0], slot):
             yield from self.of_kind(slot, kinds[0])
-        sources: list[Source] = [*self._token_accounts(slot)[:8], *people, Mint(Actor())]
+        holdings = self._token_accounts(slot)[:8]
+        if not site.account(slot).data and not set(TOKEN_PROGRAMS).isdisjoint(site.keys.values()):
+            yield from (site.bind(slot, source) for source in holdings[:3])
+        sources: list[Source] = [*holdings, *people, Mint(Actor())]
         sources += [
             Pick(kind, skip) for kind in kinds if kind in self._kinds for skip in range(min(len(self._kinds[kind]), 3))
         ]
@@ -167,6 +182,7 @@ class Options:
         site = self._site
         others = [other for other in site.keys if other != slot]
         mints: list[Source] = [SameAs(other) for other in self._by_likeness(slot, self._mint_slots()) if other != slot]
+        mints += self._stored_keys(slot, MINTS)[:2]
         mints += [Stored(other, tokens.MINT_AT) for other in others if tokens.is_token_account(site.account(other))]
         people = [other for other in others if other in site.plan.signers or naming.is_person(other)]
         owners: list[Source] = [*map(SameAs, self._by_likeness(slot, people)[:2]), Actor(1)]

@@ -1,11 +1,13 @@
 """Best-first search for a sequence whose last call succeeds."""
 
+import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
-from heapq import heappop, heappush
+from dataclasses import dataclass
 from itertools import islice, zip_longest
 from random import Random
 
-from praxis_fuzz.executor.failures import blamed_slot
+from praxis_fuzz.executor.failures import blamed_slot, failure_line
 from praxis_fuzz.solver import guesses
 from praxis_fuzz.solver.evidence import Evidence
 from praxis_fuzz.solver.explain import Explainer
@@ -13,21 +15,37 @@ from praxis_fuzz.solver.key_repairs import KeyRepairs
 from praxis_fuzz.solver.knowledge import Knowledge
 from praxis_fuzz.solver.lab import Attempt, Lab, Steps
 from praxis_fuzz.solver.log_repairs import log_repairs
-from praxis_fuzz.solver.number_repairs import number_repairs
+from praxis_fuzz.solver.number_repairs import number_repairs, shifted_arguments
 from praxis_fuzz.solver.options import Options
 from praxis_fuzz.solver.site import Edit, Site
 
-_BATCH = 12
-_PATIENCE = 2.5  # the score that an attempt loses for each batch of edits that got no further
+_BATCH = 8
+# What an attempt loses in rank: for each edit of it that was tried, for each such edit of any attempt that fails with
+# the same error, and for each edit that led to it, so that needless ones do not pile up.
+_PATIENCE, _FATIGUE, _EDIT_COST = 0.03, 1.3, 0.4
+_SAME_ERROR_COST = 2.5
 _MAX_STEPS = 40
+_VALUES = re.compile(r"\w{30,}|\d{5,}")
+
+
+@dataclass(eq=False)
+class _Lead:
+    merit: float
+    handicap: float
+    error: str
+    edits: Iterator[Edit]
 
 
 class Search:
-    """Attempts are ranked by how many branches their last call passed. Each way of failing is explored once."""
+    """Attempts are ranked by how many branches their last call passed. Each way of failing is explored once.
+
+    An error's own path adds branches, so a call that got further may score less. Tiring of each error makes up for it.
+    """
 
     def __init__(self, lab: Lab, knowledge: Knowledge, random: Random, guessing: bool = True) -> None:
         self._lab, self._knowledge, self._random, self._guessing = lab, knowledge, random, guessing
-        self._open: list[tuple[float, int, Attempt, Iterator[Edit]]] = []
+        self._open: list[_Lead] = []
+        self._tries: Counter[str] = Counter()  # by error
         self._tried: set[Steps] = set()
         self._signatures: set[int] = set()
         self.best: Attempt | None = None
@@ -39,17 +57,20 @@ class Search:
             if (attempt := self._try(steps)) and attempt.last.success:
                 return attempt
         while self._open and self._lab.work < deadline:
-            rank, order, parent, edits = heappop(self._open)
+            lead = max(self._open, key=lambda each: each.merit - _FATIGUE * self._tries[each.error] ** 0.5)
             tried = 0
-            for steps in edits:
-                if not steps or not (attempt := self._try(steps)):
+            for steps in lead.edits:
+                if not steps or not (attempt := self._try(steps, lead)):
                     continue
                 if attempt.last.success:
                     return attempt
                 tried += 1
-                if tried == _BATCH or (self._open and self._open[0][0] < rank):
-                    heappush(self._open, (rank + _PATIENCE * tried / _BATCH, order, parent, edits))
+                if tried == _BATCH or (self._open[-1].merit > lead.merit and self._open[-1].error != lead.error):
                     break
+            else:
+                self._open.remove(lead)
+            lead.merit -= _PATIENCE * tried
+            self._tries[lead.error] += tried
         return None
 
     def neighbours(self, steps: Steps) -> Iterator[Attempt]:
@@ -59,7 +80,7 @@ class Search:
             if edit and (attempt := self._try(edit)) and len(self._signatures) > known:
                 yield attempt
 
-    def _try(self, steps: Steps) -> Attempt | None:
+    def _try(self, steps: Steps, parent: _Lead | None = None) -> Attempt | None:
         if steps in self._tried or len(steps) > _MAX_STEPS:
             return None
         self._tried.add(steps)
@@ -70,7 +91,10 @@ class Search:
             self.best = attempt
         if attempt.signature not in self._signatures and attempt.last.calls[0].of_target:
             self._signatures.add(attempt.signature)
-            heappush(self._open, (-attempt.score, len(self._signatures), attempt, self._edits(attempt)))
+            error, handicap = _error_of(attempt), parent.handicap + _EDIT_COST if parent else 0
+            if parent and parent.error == error:  # it may only have taken a longer way to the same place
+                handicap += _SAME_ERROR_COST
+            self._open.append(_Lead(attempt.score - handicap, handicap, error, self._edits(attempt)))
         return attempt
 
     def _edits(self, attempt: Attempt) -> Iterator[Edit]:
@@ -78,8 +102,12 @@ class Search:
         if not all(step.success for step in attempt.trace[:-1]):
             attempt = lab.attempt((*(step.raw for step in attempt.trace[:-1] if step.success), attempt.last.raw))
         site = Site(lab.book, attempt)
-        if self._guessing:
-            yield guesses.missing_set_up(site, knowledge)
+        if self._guessing and (prepared := guesses.missing_set_up(site, knowledge)):
+            yield prepared
+            if (same := lab.attempt(prepared)).signature == attempt.signature and all(
+                step.success for step in same.trace[:-1]
+            ):
+                site = Site(lab.book, same)  # it fails before it needs them, but it will
         taps = lab.tap(site.step)
         explainer = Explainer(site, taps.derived, list(lab.probes))
         evidence, options = Evidence(lab, explainer, taps.comparisons), Options(site, knowledge, random)
@@ -89,11 +117,15 @@ class Search:
         mismatches.sort(key=lambda mismatch: mismatch.origin.name != blamed or mismatch not in mismatches[:12])
         keys = (edit for mismatch in mismatches for edit in repair_key(mismatch))
         numbers = (edit for each in evidence.number_mismatches() for edit in number_repairs(explainer, options, each))
-        keys, numbers = self._untried(keys), self._untried(numbers)
+        keys, numbers, shifts = (
+            self._untried(keys),
+            self._untried(numbers),
+            self._untried(shifted_arguments(site, evidence)),
+        )
         yield from islice(self._untried(log_repairs(explainer, options)), 30)
         yield from islice(keys, 8)
         if not self._guessing:
-            yield from _interleaved(islice(keys, 16), islice(numbers, 16))
+            yield from _interleaved(islice(keys, 16), islice(numbers, 16), islice(shifts, 24))
             return
         suspects = [slot for slot in site.plan.slots if slot == blamed]
         others = [slot for slot in site.plan.slots if slot != blamed]
@@ -101,8 +133,9 @@ class Search:
         yield from _interleaved(
             islice(keys, 60),
             islice(numbers, 80),
+            islice(shifts, 60),
             *(self._untried(options.anything(slot)) for slot in suspects),
-            self._untried(guesses.other_arguments(site, knowledge, random)),
+            *[self._untried(guesses.other_arguments(site, knowledge, random))] * (1 if blamed else 3),
             self._untried(guesses.other_set_up(site, knowledge, random)),
             self._untried(_interleaved(*(options.anything(slot) for slot in others), options.extra_slots())),
             self._untried(guesses.other_circumstances(site, knowledge)),
@@ -115,3 +148,9 @@ class Search:
 
 def _interleaved(*streams: Iterable[Edit]) -> Iterator[Edit]:
     return (edit for row in zip_longest(*streams) for edit in row if edit)
+
+
+def _error_of(attempt: Attempt) -> str:
+    """What the program said, without the keys and amounts in it."""
+    said = [line for line in attempt.last.logs[-10:] if line.startswith("Program log:")]
+    return _VALUES.sub("", " ".join(said[-5:])) + failure_line(attempt.last)

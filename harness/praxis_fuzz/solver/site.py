@@ -112,6 +112,10 @@ class Site:
                 missing.remove(raw)
         return self.preceded_by(tuple(missing)) if missing else None
 
+    def rebased_on(self, steps: Steps) -> Steps:
+        """Run `steps` first. Those of the present set-up that clash with them will fail, and drop out."""
+        return (*steps, *(raw for raw in self._steps[: self.index] if raw not in steps), *self._steps[self.index :])
+
     def _standing_alone(self, slot: str) -> Source:
         key, kind = self.scope[slot], self.kind(slot)
         known = self.scope.candidates(kind) if kind else []

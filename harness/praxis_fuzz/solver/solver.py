@@ -1,20 +1,21 @@
 """Decides which call to solve next, and from where to start."""
 
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Callable, Iterator
 from random import Random
 
 from praxis_fuzz.actions.guess import creates_cycle
 from praxis_fuzz.actions.recipe import Recipe
-from praxis_fuzz.actions.sources import Absent, Derived, Literal, StandIn
+from praxis_fuzz.actions.sources import Absent, Derived, Literal, Pick, StandIn
 from praxis_fuzz.executor.step import Trace
 from praxis_fuzz.solver.knowledge import Knowledge
 from praxis_fuzz.solver.lab import Attempt, Lab, Steps
 from praxis_fuzz.solver.search import Search
 from praxis_mutators.record import Record, pack, unpack
 
-_FIRST_BUDGET, _LARGEST_BUDGET = 60, 1500
+_FIRST_BUDGET, _LARGEST_BUDGET = 150, 2400
 _STATES_SCREENED = 24
+_MAKING = ("init", "create", "open", "make")
 
 
 class Solver:
@@ -22,23 +23,22 @@ class Solver:
         self.lab, self.knowledge, self._random = lab, Knowledge(), Random(seed)
         self.furthest: dict[str, Attempt] = {}  # for instructions that have not succeeded
         self.states: list[Steps] = []  # honest sequences that the fuzzer found worth keeping
-        self._queue = deque(sorted(wanted, key=self._needs))
+        self._wanted = sorted(wanted, key=self._needs)
+        self._spent: Counter[str] = Counter()
         self._failures: Counter[str] = Counter()
 
     @property
     def unsolved(self) -> list[str]:
-        return [name for name in self._queue if name not in self.knowledge.solutions]
+        return [name for name in self._wanted if name not in self.knowledge.solutions]
 
     def solve_next(self) -> Attempt | None:
         """Work for a while on one instruction that has not succeeded. Returns the furthest attempt."""
-        while self._queue and self._queue[0] in self.knowledge.solutions:
-            self._queue.popleft()
-        if not self._queue:
+        if not (unsolved := self.unsolved):
             return None
-        name = self._queue[0]
-        self._queue.rotate(-1)
+        name = min(unsolved, key=self._cost)
         search = Search(self.lab, self.knowledge, self._random)
-        budget = min(_FIRST_BUDGET << self._failures[name], _LARGEST_BUDGET)
+        budget = min(_FIRST_BUDGET << self._failures[name] // 2, _LARGEST_BUDGET)
+        self._spent[name] += budget
         if solved := search.run(self._starts(name), budget):
             return self.accept(solved)
         self._failures[name] += 1
@@ -90,12 +90,12 @@ class Solver:
         fresh = [pack(Record(recipe=book.draft(recipe))) for recipe in (book.base[name], *self._remembered(name))]
         furthest = self.furthest.get(name)
         # Going on from the furthest attempt is quick, and starting again escapes a dead end.
-        if furthest and self._failures[name] % 3 != 2:
+        if furthest and self._failures[name] % 2:
             yield furthest.steps
             fresh.append(furthest.last.raw)
         else:
             yield from ((raw,) for raw in fresh)
-        if self._failures[name]:
+        if self._failures[name] % 4 in (1, 2):
             states = self.states + [steps for known in self.knowledge.solutions.values() for steps in known]
             for state in random.sample(states, min(len(states), _STATES_SCREENED)):
                 yield (*state, random.choice(fresh[-2:]))
@@ -104,18 +104,29 @@ class Solver:
         """The base recipe, with what worked for slots of the same names where it is only a guess."""
         base = recipe = self.lab.book.base[name]
         for slot, guess in base.sources.items():
-            known = self.knowledge.sources.get(slot, ())
+            known = (
+                self.knowledge.sources.get(slot)
+                or (self.knowledge.new_sources.get(slot) if name.startswith(_MAKING) else None)
+                or {}
+            )
             usable = [
                 each
                 for each in known
-                if each.slots <= set(base.sources) and not creates_cycle(recipe.sources, slot, each)
+                if self.lab.book.fits(name, each) and not creates_cycle(recipe.sources, slot, each)
             ]
             if usable and not isinstance(guess, Derived | Literal | StandIn | Absent):
                 recipe = recipe.bound(slot, max(usable, key=lambda each: bool(each.slots) + self._random.random()))
         if recipe is not base:
             yield recipe
 
+    def _cost(self, name: str) -> float:
+        """The least tried goes next, but one that needs accounts which nothing makes yet mostly waits."""
+        makers, makes = self.knowledge.makers, name.startswith(_MAKING)
+        picked = {each.kind for each in self.lab.book.base[name].sources.values() if isinstance(each, Pick)}
+        lacking = sum(kind in self.lab.world.types and kind not in makers for kind in picked) - makes
+        return (self._spent[name] + _FIRST_BUDGET) * (6 if lacking > 0 else 1) / (1 + makes)
+
     def _needs(self, name: str) -> tuple[bool, int]:
         """Set-up comes first, and then the instructions with the fewest accounts."""
         instruction = self.lab.book.instructions[name]
-        return not name.startswith(("init", "create", "open", "make")), len(instruction.slots)
+        return not name.startswith(_MAKING), len(instruction.slots)

@@ -12,6 +12,7 @@ from solders.keypair import Keypair
 
 from praxis_fuzz.config.schema import Checks
 from praxis_fuzz.idl.model import AccountType, Idl
+from praxis_fuzz.idl.names import words
 from praxis_fuzz.sbpf.isa import R0, Assembler
 from praxis_fuzz.sbpf.linker import link
 from praxis_fuzz.svm.litesvm import PAYER_KEY, UPGRADEABLE_LOADER, built_in_account, program_data_address
@@ -23,9 +24,12 @@ from praxis_fuzz.world.addresses import (
     NATIVE_MINT,
     TOKEN,
     TOKEN_2022,
+    TOKEN_PROGRAMS,
     WELL_KNOWN,
     address_for,
     associated_token_address,
+    derivations,
+    find_address,
     keypair_for,
     on_curve,
 )
@@ -38,6 +42,7 @@ WALLETS = tuple(address_for(name) for name in ACTOR_NAMES)
 ATTACKER_PROGRAM = address_for("attacker's program")
 WALLET = Account(10**15)
 START = Clock(slot=300_000_000, timestamp=1_750_000_000)
+_FILLER = {"account", "state", "info", "data", "v", "0", "1", "2", "one", "two", "a", "b", "lower", "upper"}
 HOOK_TAG = sha256(b"spl-transfer-hook-interface:execute").digest()[:8]
 
 
@@ -74,11 +79,15 @@ class World:
         self.attacker_wallet = WALLETS[ATTACKER]
         self._fresh_keys: set[bytes] = set()
         self._fresh: dict[tuple[object, ...], bytes] = {}
+        self._named_types: dict[str, AccountType | None] = {}
         self._tagged = sorted((each for each in idl.accounts if each.tag), key=lambda each: -len(each.tag))
         self.types: dict[str, AccountType] = {each.name: each for each in idl.accounts}
 
         base, kind_of = self._genesis(clock)
-        self._keyless = {*WELL_KNOWN, *base, *self.programs, PAYER_KEY} - set(WALLETS)
+        self_caller = find_address(program_id, (b"__event_authority",))[0]
+        self._keyless = {*WELL_KNOWN, *base, *self.programs, PAYER_KEY, self_caller} - set(WALLETS)
+        signers = (slot for instruction in idl.instructions for slot in instruction.slots if slot.signer)
+        self._hard_coded = {slot.address: True for slot in signers if slot.address}
         for key, account in accounts.items():
             base[key] = account
             if kind := self.kind(account, f"${base58(account.owner)}:{len(account.data)}"):
@@ -104,12 +113,24 @@ class World:
 
     def honest_can_sign(self, key: bytes) -> bool:
         """Honest set-up signs for any key that a person could hold, hard-coded administrators included."""
-        return key in self.honest_wallets or (
-            key not in self._keyless and key not in self.attacker_keys and key not in self.stand_ins and on_curve(key)
-        )
+        if key in self._keyless or key in self.attacker_keys or key in self.stand_ins:
+            return False
+        return on_curve(key) or self._is_hard_coded(key)
+
+    def _is_hard_coded(self, key: bytes) -> bool:
+        """Such an administrator may have no private key, being a multisig's PDA."""
+        if key not in self._hard_coded:
+            elf, as_immediate = self.programs[self.program_id], key[:4] + bytes(4) + key[4:8]
+            if key in derivations:
+                return False
+            self._hard_coded[key] = key[:8] in elf or as_immediate in elf
+        return self._hard_coded[key]
 
     def is_program(self, key: bytes) -> bool:
-        if key in self.programs or key in self.stand_ins:
+        return key in self.stand_ins or self.is_loaded(key)
+
+    def is_loaded(self, key: bytes) -> bool:
+        if key in self.programs:
             return True
         account = built_in_account(key)
         return bool(account and account.executable)
@@ -124,8 +145,24 @@ class World:
         if feeds.is_feed(account):
             return kinds.FEEDS if account.owner == feeds.PYTH else kinds.PRICE_UPDATES
         if account.owner == self.program_id:
-            return next((each.name for each in self._tagged if account.data.startswith(each.tag)), otherwise)
+            found = next((each for each in self._tagged if account.data.startswith(each.tag)), None)
+            if not found and (named := self.type_named(otherwise)) and not named.tag:
+                found = named
+            return found.name if found else otherwise
         return otherwise
+
+    def type_named(self, slot: str) -> AccountType | None:
+        """The account type whose name ends as this slot's does."""
+        if slot not in self._named_types:
+            name = [word for word in words(slot) if word not in _FILLER]
+            best, best_rank = None, (0, 0)
+            for account_type in self.types.values() if self.program_id not in TOKEN_PROGRAMS else ():
+                title = [word for word in words(account_type.name) if word not in _FILLER]
+                shared = min(len(name), len(title))
+                if shared and name[-shared:] == title[-shared:] and (shared, -len(title)) > best_rank:
+                    best, best_rank = account_type, (shared, -len(title))
+            self._named_types[slot] = best
+        return self._named_types[slot]
 
     def reindexed(
         self, state: State, changes: Mapping[bytes, Account], calls: Sequence[Mapping[str, bytes]], hostile: bool
