@@ -84,7 +84,9 @@ class Binder:
         interface = plan.instruction
         instruction = Instruction(self.world.program_id, keys, flags, interface.tag + plan.arguments.encode(scope))
         if interface.tag == HOOK_TAG and not scope.direct:
-            instruction = _through_token_program(scope, instruction)
+            if not (transfer := through_token_program(scope, instruction)):
+                return None
+            instruction = transfer
         if record.kind is Kind.FORWARDED and scope.hostile:
             program, keys, flags, data = instruction
             instruction = Instruction(ATTACKER_PROGRAM, (program, *keys), b"\0" + flags, _FORWARD + data)
@@ -132,11 +134,11 @@ def _without_privileges(scope: Scope, keys: tuple[bytes, ...]) -> tuple[tuple[by
     return tuple([key for key, _ in kept]), bytes([flags for _, flags in kept])
 
 
-def _through_token_program(scope: Scope, execute: Instruction) -> Instruction:
+def through_token_program(scope: Scope, execute: Instruction) -> Instruction | None:
     """A transfer hook runs when Token-2022 moves tokens of a mint that names it."""
     program, keys, flags, data = execute
-    mint = scope.account(keys[1]) if len(keys) >= 4 else None
+    mint = scope.account(keys[1]) if len(keys) >= 4 and keys[0] != keys[2] else None  # a self-transfer skips it
     if not mint or tokens.extensions_of(mint).get(tokens.Extension.TRANSFER_HOOK, b"")[32:] != program:
-        return execute
+        return None
     amount = int.from_bytes(data[len(HOOK_TAG) :][:8], "little")
     return operations.token_transfer(scope, (*keys, program), flags[4:] + b"\0", amount)

@@ -61,6 +61,8 @@ class _Guesser:
         self._types = {slot.name: kind for slot in instruction.slots if (kind := self._type_of(slot))}
         self._mints = [name for name in self._slots if self._is_mint(name)]
         self._signers = [slot.name for slot in instruction.slots if slot.signer or slot.may_sign]
+        if instruction.tag == HOOK_TAG:
+            self._signers += list(self._slots)[3:4]  # the owner signs the transfer that runs the hook
         self._makes = bool(_MAKES & set(words(instruction.name)))
         self._arguments = compile_node(instruction.args)
         self._sources: dict[str, Source] = {}
@@ -130,9 +132,15 @@ class _Guesser:
             is_new = slot.writable and (has_payer or name in self._types) and not naming.is_person(name)
             return Fresh() if is_new else Actor()
         if name in self._mints:
-            return Pick(self._mint_kind(), self._mints.index(name))
+            # A new market's own mint is seldom the one that its parent account already names.
+            is_second = len(self._mints) == 1 and any(
+                self._key_field(holder, "mint") for holder in self._types if not self._slots[holder].writable
+            )
+            return Pick(self._mint_kind(), self._mints.index(name) + is_second)
         if name in self._types:
-            return Pick(self._types[name].name)
+            alike = [other for other, kind in self._types.items() if kind is self._types[name]]
+            is_pair = len(alike) == 2 and not self._makes
+            return Pick(self._types[name].name, alike.index(name) * is_pair)
         if parts & {"oracle", "feed", "pyth", "price"}:
             return Pick(kinds.PRICE_UPDATES if "update" in parts else kinds.FEEDS)
         is_token_program = self._world.program_id in (TOKEN, TOKEN_2022) or self._instruction.tag == HOOK_TAG

@@ -33,7 +33,7 @@ def is_person(name: str) -> bool:
 
 
 def is_payee(name: str) -> bool:
-    return _head(name) in _PAYEES
+    return not _PAYEES.isdisjoint(words(name)) and not is_person(name)
 
 
 def well_known(name: str) -> bytes | None:

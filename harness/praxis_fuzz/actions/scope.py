@@ -22,6 +22,7 @@ class Scope(dict[str, bytes]):
         "attacked",
         "direct",
         "drawn",
+        "flaw",
         "hostile",
         "plan",
         "record",
@@ -43,6 +44,7 @@ class Scope(dict[str, bytes]):
         self.absent: tuple[str, ...] = ()
         self.unsigned: tuple[str, ...] = ()
         self.attacked: str | None = None
+        self.flaw: str | None = None  # the kind of finding, where it is not the attack's usual one
         self.direct = False  # a transfer hook called without the token program
         self.after: tuple[Instruction, ...] = ()  # what an attack adds to the transaction
         self.sensible = True

@@ -9,9 +9,10 @@ from praxis_fuzz.actions.attacks.missing_signer import ANOTHER_SIGNER, missing_s
 from praxis_fuzz.actions.attacks.wrong_pda_seeds import LOWER_BUMP, wrong_pda_seeds
 from praxis_fuzz.actions.binder import Call
 from praxis_fuzz.checks.court import Court
-from praxis_fuzz.executor.step import Step, Trace
+from praxis_fuzz.executor.step import Step, Trace, mistyped_slot
 from praxis_fuzz.idl.layout import static_fields
 from praxis_fuzz.svm.protocol import SIGNER
+from praxis_fuzz.world.state import TOKEN_ACCOUNTS
 from praxis_fuzz.world.world import ATTACKER
 from praxis_mutators.record import Record, pack
 
@@ -41,20 +42,22 @@ def is_substitution(call: Call) -> bool:
     return call.attack is not missing_signer or bool(call.scope.unsigned)
 
 
-def without_attack(call: Call) -> Record:
+def without_attack(call: Call) -> Iterator[Record]:
+    """The victim's call with only the attacker's signature, and the attacker's own call."""
     record, plan = call.scope.record, call.scope.plan
-    if record.actor == ATTACKER or not plan.signers:
-        return record._replace(actor=ATTACKER, attack=None)
-    variant = record.variant & ~OWN_BITS | ANOTHER_SIGNER
-    return record._replace(attack=missing_signer.number, slot=plan.slots.index(plan.signers[-1]), variant=variant)
+    if record.actor != ATTACKER and plan.signers:
+        variant = record.variant & ~OWN_BITS | ANOTHER_SIGNER
+        yield record._replace(attack=missing_signer.number, slot=plan.slots.index(plan.signers[-1]), variant=variant)
+    yield record._replace(actor=ATTACKER, attack=None)
 
 
 def controls(court: Court, trace: Trace) -> Iterator[Trace]:
     """The same sequence with one attack taken out."""
     for index, step in enumerate(trace):
         for call in filter(is_substitution, step.calls):
-            raw = pack(*(without_attack(each) if each is call else each.scope.record for each in step.calls))
-            yield court.run([*trace[:index], raw, *trace[index + 1 :]])
+            for record in without_attack(call):
+                raw = pack(*(record if each is call else each.scope.record for each in step.calls))
+                yield court.run([*trace[:index], raw, *trace[index + 1 :]])
 
 
 def essential(court: Court, trace: Trace, harms: Callable[[Trace], object]) -> Trace:
@@ -75,8 +78,30 @@ def blame_attack(trace: Trace) -> Blame | None:
             scope = call.scope
             is_a_choice = call.attack is wrong_pda_seeds and scope.record.variant & OWN_BITS < LOWER_BUMP
             # Naming somebody's real account is what a crank does. Pairing it with one's own state is not.
-            if not is_a_choice or _mixes_states(step, call):
-                return Blame(call.attack.kind, step, scope.attacked, f"{call.attack.name} on {scope.attacked}")
+            if is_a_choice and (
+                scope[scope.attacked or ""] in step.before.index.tainted or not _states(step, call, tainted=True)
+            ):
+                continue
+            if step.after.index is not step.before.index and not _states(step, call, tainted=False):
+                # This only set up something of the attacker's own. The flaw is where that is believed.
+                if mixed := _mixed(trace[trace.index(step) + 1 :]):
+                    return Blame(call.attack.kind, *mixed, f"the attacker's own {mixed[1]} is accepted")
+                continue
+            return Blame(
+                scope.flaw or call.attack.kind, step, scope.attacked, f"{call.attack.name} on {scope.attacked}"
+            )
+    return None
+
+
+def blame_type(step: Step) -> Blame | None:
+    """An account that is not what its slot's name says."""
+    for call in step.calls:
+        if slot := mistyped_slot(step, call):
+            return Blame("type-confusion", step, slot, f"an account of another type is accepted as {slot}")
+        for slot, key in call.scope.items():
+            is_empty = not any(step.start.account(key).data) and key not in step.changes
+            if slot in call.scope.world.types and slot not in call.scope.absent and is_empty:
+                return Blame("unchecked-address", step, slot, f"an uninitialized {slot} is accepted")
     return None
 
 
@@ -107,9 +132,26 @@ def blame_wrap(trace: Trace) -> Blame | None:
     return None
 
 
-def _mixes_states(step: Step, call: Call) -> bool:
-    tainted, program = step.before.index.tainted, call.scope.world.program_id
-    return any(key in tainted and step.start.account(key).owner == program for key in call.scope.values())
+def _states(step: Step, call: Call, tainted: bool) -> list[str]:
+    """The slots that hold accounts of the program which the attacker made, or which it did not."""
+    index, program = step.before.index, call.scope.world.program_id
+    return [
+        slot
+        for slot, key in call.scope.items()
+        if (key in index.tainted) == tainted
+        and (
+            step.before.account(key).owner == program
+            or (not tainted and key in step.changes and index.kind_of.get(key) == TOKEN_ACCOUNTS)
+        )
+    ]
+
+
+def _mixed(trace: Trace) -> tuple[Step, str] | None:
+    for step in trace:
+        for call in step.calls if step.hostile else ():
+            if (own := _states(step, call, tainted=True)) and _states(step, call, tainted=False):
+                return step, own[0]
+    return None
 
 
 def _names_another(step: Step, call: Call, role: str) -> bool:

@@ -9,6 +9,7 @@ from praxis_fuzz.executor.executor import Executor
 from praxis_fuzz.executor.step import Step, Trace
 from praxis_fuzz.svm.protocol import Account, ExecResult
 from praxis_fuzz.world.holdings import LAMPORTS, net_gains
+from praxis_fuzz.world.state import State
 from praxis_fuzz.world.tokens import is_receipt
 from praxis_mutators.record import Record, pack, unpack
 
@@ -48,6 +49,7 @@ class Court:
         # Honest calls that have worked, by instruction. Oracles use them to see what a party can still do.
         self.proven: dict[str, list[bytes]] = {}
         self.payouts: dict[str, list[bytes]] = {}
+        self.flawed: set[str] = set()  # instructions known to pay the attacker, which would explain any gain
 
     def learn(self, step: Step) -> None:
         call = step.calls[0]
@@ -66,6 +68,20 @@ class Court:
     def rerun_with(self, step: Step, key: bytes, account: Account) -> ExecResult:
         """The same transaction, with one account different."""
         return self.executor.machine.run(step.start.updated({key: account}), step.instructions)[0]
+
+    def resend(self, steps: Sequence[Step], state: State) -> Trace:
+        """Send these very transactions in another state. The copies tell only what they changed."""
+        snapshot, copies = state.snapshot, []
+        for step in (step for step in steps if step.result):
+            copy = Step(step.raw, state, step.calls)
+            supplies = {
+                key: each for key, each in step.calls[0].scope.supplies.items() if not snapshot.account(key).lamports
+            }
+            copy.start = snapshot.updated(supplies)
+            result, snapshot, _ = self.executor.machine.run(copy.start, step.instructions)
+            copy.success, copy.changes = result.success, result.changes
+            copies.append(copy)
+        return copies
 
     def honest_gains(self, steps: Sequence[Step]) -> dict[bytes, int]:
         """What honest wallets gained, leaving out receipts such as pool shares."""

@@ -1,6 +1,6 @@
 """What a party can withdraw: found by trying the calls that have been seen to pay."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 
 from praxis_fuzz.checks.court import Court, as_actor
 from praxis_fuzz.executor.step import Step, Trace
@@ -26,11 +26,18 @@ def attacker_exit(court: Court, state: State) -> Trace:
             if len(asset) < 32 or not is_receipt(step.start.account(asset))
         }
 
-    return _greedy(court, state, (ATTACKER,), gains)
+    return _greedy(court, state, (ATTACKER,), gains, court.flawed)
 
 
-def _greedy(court: Court, state: State, actors: Sequence[int], gains: Callable[[Step], Mapping[bytes, int]]) -> Trace:
-    calls = dict.fromkeys(as_actor(raw, actor) for known in court.payouts.values() for raw in known for actor in actors)
+def _greedy(
+    court: Court,
+    state: State,
+    actors: Sequence[int],
+    gains: Callable[[Step], Mapping[bytes, int]],
+    avoid: Container[str] = (),
+) -> Trace:
+    payouts = [raw for name, known in court.payouts.items() if name not in avoid for raw in known]
+    calls = dict.fromkeys(as_actor(raw, actor) for raw in payouts for actor in actors)
     taken: Trace = []
     for _ in range(_ROUNDS):
         before = len(taken)

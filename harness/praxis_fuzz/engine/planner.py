@@ -5,6 +5,7 @@ Each kind of work earns its turns by the count of inputs, so a campaign does not
 
 from collections import Counter, deque
 from collections.abc import Callable, Iterator, Sequence
+from heapq import heappop, heappush
 from itertools import islice
 
 from praxis_fuzz.engine.siege import Siege
@@ -13,13 +14,14 @@ from praxis_fuzz.executor.step import Trace
 from praxis_fuzz.executor.target import Target
 from praxis_fuzz.solver.lab import Attempt, Lab, Steps
 from praxis_fuzz.solver.solver import Solver
+from praxis_fuzz.world.holdings import LAMPORTS
 
 # In attempts for each input. One input costs about as much as two attempts.
-_SOLVING, _LEAST_SOLVING, _FIRST_SIEGES, _LATER_SIEGES, _EXPLORING = 24.0, 0.02, 24.0, 0.25, 2.0
+_SOLVING, _LEAST_SOLVING, _FIRST_SIEGES, _LATER_SIEGES, _EXPLORING = 24.0, 0.02, 24.0, 0.5, 2.0
 _FRUITLESS_HALF_LIFE = 600  # attempts, for each instruction that is left
 _HEAD_START = 2000
 _SLICE = 100
-_PROMPT_SIEGES = 2  # for each instruction
+_SHORT_PATH = 6
 _MAX_WAITING = 2000
 
 
@@ -37,11 +39,15 @@ class Planner:
         self.solver = Solver(self.lab, seed, list(target.book.base))
         self._aimed_at, self._offer = aimed_at, offer
         self.siege = Siege(self.solver)
-        self._besieged: Counter[str] = Counter()
+        self._besieged: set[tuple[str, frozenset[str]]] = set()
+        self._waiting: Counter[str] = Counter()
+        self._later_paths: list[tuple[int, int, Steps]] = []  # a heap, in which instructions take turns
         self._first_sieges: deque[Iterator[Attempt]] = deque()
-        self._later_sieges: deque[Iterator[Attempt]] = deque(maxlen=_MAX_WAITING)
+        self._later_sieges: deque[Iterator[Attempt]] = deque()
         self._unexplored: deque[Steps] = deque(maxlen=_MAX_WAITING)
         self._credit = [_HEAD_START, _HEAD_START, 0.0, 0.0]
+        self._first_paths: dict[tuple[str, bool, bool], Steps] = {}
+        self._known_at_siege = 0
         self._fruitless = 0
         self._inputs = 0
 
@@ -60,15 +66,35 @@ class Planner:
             return
         if new_edges and (is_honest or last.success):
             self._unexplored.append(steps)
-        if last.success and is_honest and (new_edges or new_recipe) and all(step.sensible for step in trace):
-            self._besieged[name] += 1
-            is_prompt = self._besieged[name] <= _PROMPT_SIEGES
-            (self._first_sieges if is_prompt else self._later_sieges).append(self.siege(steps))
+        if last.success and is_honest and all(step.sensible for step in trace):
+            self._besiege_later(trace, steps, new_edges or new_recipe)
+
+    def _besiege_later(self, trace: Trace, steps: Steps, is_new: bool) -> None:
+        """A path is new if its code is, or its short list of calls. The first that moves funds goes ahead of those."""
+        last = trace[-1]
+        name, moves_funds = (
+            last.calls[-1].name,
+            any(move.asset != LAMPORTS or abs(move.amount) > 10**7 for move in last.movements),
+        )
+        calls = frozenset(step.calls[-1].name for step in trace)
+        if (name, moves_funds, bool(last.changes)) not in self._first_paths:
+            self._first_paths[name, moves_funds, bool(last.changes)] = steps
+            self._first_sieges.append(self.siege(steps))
+        elif is_new or (len(trace) <= _SHORT_PATH and (name, calls) not in self._besieged):
+            heappush(self._later_paths, (self._waiting[name], len(steps), steps))
+            self._waiting[name] += 1
+        self._besieged.add((name, calls))
 
     def work(self, inputs: int) -> None:
         """Do one turn of whatever has earned it since the last call."""
         elapsed, self._inputs = inputs - self._inputs, inputs
-        unsolved = len(self.solver.unsolved)
+        unsolved, known = len(self.solver.unsolved), len(self.solver.knowledge.effective)
+        if not self._first_sieges and self._first_paths and known > self._known_at_siege * 1.2:
+            # The first sieges began before it was known how to make other accounts, or how to withdraw.
+            self._first_sieges.extend(map(self.siege, self._first_paths.values()))
+            self._known_at_siege = known
+        if self._later_paths and not self._later_sieges:
+            self._later_sieges.append(self.siege(heappop(self._later_paths)[-1]))
         solving = max(_SOLVING / (1 + self._fruitless / (_FRUITLESS_HALF_LIFE * (unsolved + 4))) ** 2, _LEAST_SOLVING)
         jobs = (
             (unsolved, solving, self._solve),

@@ -1,102 +1,147 @@
 """Try every attack on every slot of a path that has just succeeded."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import product
 
-from praxis_fuzz.actions.attacks.base import Attack
+from praxis_fuzz.actions.attacks.base import FOLLOW, Attack
+from praxis_fuzz.actions.attacks.discriminator_collision import discriminator_collision
+from praxis_fuzz.actions.attacks.duplicate_account import duplicate_account
+from praxis_fuzz.actions.attacks.hook_extra_account import hook_extra_account
+from praxis_fuzz.actions.attacks.reinitialization import reinitialization
+from praxis_fuzz.actions.attacks.token_mint_mismatch import token_mint_mismatch
+from praxis_fuzz.actions.attacks.wrong_pda_seeds import wrong_pda_seeds
+from praxis_fuzz.actions.naming import AMOUNT
 from praxis_fuzz.checks.court import as_actor
 from praxis_fuzz.executor.failures import blamed_slot
 from praxis_fuzz.idl.types import Int
 from praxis_fuzz.solver.lab import Attempt, Steps
 from praxis_fuzz.solver.site import Site
 from praxis_fuzz.solver.solver import Solver
+from praxis_fuzz.world.tokens import is_mint
 from praxis_fuzz.world.world import ATTACKER
 from praxis_mutators.fields import set_argument
 from praxis_mutators.record import pack, unpack
 
 _REPAIR_BUDGET, _SET_UP_BUDGET = 40, 80
-_A_SIXTY_FOURTH = 2  # the mode byte that scales an amount's default down
+# The two bytes that draw an amount: as it was, a sixty-fourth of that, and a single unit.
+_SAME, _SMALL, _ONE = b"\0\0", b"\2\0", b"\1\1"
 # What these substitute depends on the state, so a refusal in one setting says nothing of the next.
-_OF_THE_STATE = ("unchecked-address", "type-confusion", "duplicate-account", "transfer-hook")
+_OF_THE_STATE = (wrong_pda_seeds, discriminator_collision, duplicate_account, hook_extra_account, reinitialization)
 
 
 class Siege:
     def __init__(self, solver: Solver) -> None:
         self._solver, self._lab = solver, solver.lab
-        self._attacks = solver.lab.target.binder.attacks.values()
+        self._attacks = list(solver.lab.target.binder.attacks.values())
         self.completed: set[str] = set()
-        self._repaired: set[tuple[int, int, int]] = set()
+        self._repaired: set[tuple[int, int, int, bytes]] = set()
 
     def __call__(self, steps: Steps) -> Iterator[Attempt]:
         """Yields the attempts that were really sent. The caller may stop between any two."""
         path = self._lab.attempt(steps)
         if not path.last.success or not path.last.calls[-1].of_target:
             return
-        prefix, records = steps[:-1], unpack(steps[-1])
+        *companions, record = unpack(steps[-1])
+        companions = [each._replace(actor=ATTACKER) for each in companions]
         slots = path.last.calls[-1].scope.plan.slots
-        refused: set[tuple[int, int, int]] = set()
-        settings = [(prefix, records[-1].actor), (prefix, ATTACKER)]
-        for set_up in self._attacker_set_ups(prefix):
-            settings += [(prefix + set_up, ATTACKER), (prefix + set_up, records[-1].actor)]
-        if path.last.after.index is not path.last.before.index:  # it made or closed something: try it again after
-            settings.append((steps, records[-1].actor))
-        for before, actor in settings:
-            companions = [record._replace(actor=ATTACKER) for record in records[:-1]]
+        # Whether an attack fits a slot at all, or is refused on sight, is the same in every setting.
+        settled: set[tuple[int, int, int]] = set()
+        for before, actor, attacks in self._settings(path):
             if actor == ATTACKER:
                 yield self._lab.attempt((*before, as_actor(steps[-1], ATTACKER)))
-            for attack in self._attacks:
-                for slot, variant in ((slot, variant) for slot in range(len(slots)) for variant in attack.variants):
-                    if (attack.number, slot, variant) in refused or (not attack.hostile and before is not prefix):
+            for attack, slot in product(attacks, range(len(slots))):
+                for variant in attack.variants:
+                    if (case := (attack.number, slot, variant)) in settled:
                         continue
-                    attacked = records[-1]._replace(actor=actor, attack=attack.number, slot=slot, variant=variant)
+                    attacked = record._replace(actor=actor, attack=attack.number, slot=slot, variant=variant)
                     attempt = self._lab.attempt((*before, pack(*companions, attacked)))
-                    if not attempt.last.result:
-                        continue
-                    yield attempt
-                    if attempt.last.success:
-                        continue
-                    if blamed_slot(attempt.last) != slots[slot]:
+                    last = attempt.last
+                    if last.result:
+                        yield attempt
+                    if last.result and not last.success and blamed_slot(last) != slots[slot]:
                         yield from self._press_on(attempt, attack, slot)
-                    elif attack.kind not in _OF_THE_STATE:
-                        refused.add((attack.number, slot, variant))
+                    elif not last.success and (attack not in _OF_THE_STATE or "Discriminator" in "".join(last.logs)):
+                        settled.add(case)
+        yield from self._plain_attempts(steps[:-1], steps[-1])
         self.completed.add(path.last.calls[-1].name)
+
+    def _settings(self, path: Attempt) -> Iterator[tuple[Steps, int, Sequence[Attack]]]:
+        """What has happened before, whose call the attacker sends, and the attacks to try on it."""
+        prefix, victim = path.steps[:-1], path.last.calls[-1].scope.record.actor
+        hostile = [attack for attack in self._attacks if attack.hostile]
+        yield prefix, victim, self._attacks
+        yield prefix, ATTACKER, hostile
+        if path.last.after.index is not path.last.before.index:  # it made or closed something: try it again after
+            yield path.steps, victim, hostile
+        for set_up in self._attacker_set_ups(path):
+            yield prefix + set_up, ATTACKER, hostile
+            yield prefix + set_up, victim, [attack for attack in hostile if attack in _OF_THE_STATE]
+        for set_up in self._worthless_set_ups(path) if token_mint_mismatch in hostile else ():
+            yield prefix + set_up, ATTACKER, [attack for attack in hostile if attack is wrong_pda_seeds]
+        making = dict.fromkeys(self._solver.knowledge.making.values()) if discriminator_collision in hostile else {}
+        for raw in making:
+            if own := self._as_attacker(prefix, [raw], _SAME):
+                yield prefix + own, victim, [discriminator_collision]
+
+    def _worthless_set_ups(self, path: Attempt) -> Iterator[Steps]:
+        """The attacker makes what an honest party made, around a mint of its own."""
+        for step in path.trace[:-1]:
+            scope = step.calls[0].scope
+            for number, slot in enumerate(scope.plan.slots if step.after.index is not step.before.index else ()):
+                if is_mint(step.start.account(scope[slot])):
+                    raw = pack(
+                        scope.record._replace(
+                            actor=ATTACKER, attack=token_mint_mismatch.number, slot=number, variant=FOLLOW
+                        )
+                    )
+                    if self._lab.attempt((*path.steps[:-1], raw)).last.success:
+                        yield (raw,)
 
     def _press_on(self, attempt: Attempt, attack: Attack, slot: int) -> Iterator[Attempt]:
         """The attacked slot may have been accepted, and another one now be wrong."""
-        case = attempt.signature, attack.number, slot
+        case = attempt.signature, attack.number, slot, b"".join(step.raw for step in attempt.trace[:-1] if step.hostile)
         if attack.hostile and case not in self._repaired:
             self._repaired.add(case)
             repaired = self._solver.repair(attempt.steps, _REPAIR_BUDGET)
             if repaired and repaired.last.success:
                 yield repaired
 
-    def _attacker_set_ups(self, prefix: Steps) -> Iterator[Steps]:
-        """The attacker does what the honest parties did last, or all of it, with their amounts or small ones."""
-        calls = [step.raw for step in self._lab.executor.run_steps(prefix) if step.success and step.calls[0].of_target]
-        seen = {()}
-        for count in dict.fromkeys((1, 2, len(calls))) if calls else ():
-            for is_small in (False, True):
-                own: Steps = ()
-                for raw in calls[-count:]:
-                    own += self._as_attacker((*prefix, *own), raw, is_small)
-                if own not in seen:
-                    seen.add(own)
-                    yield own
+    def _attacker_set_ups(self, path: Attempt) -> Iterator[Steps]:
+        """As little of what the honest parties did as lets the attacker make this call too, with two sizes of amount."""
+        prefix, own_call = path.steps[:-1], as_actor(path.last.raw, ATTACKER)
+        calls = [step.raw for step in path.trace[:-1] if step.success and step.calls[0].of_target]
+        for count in range(1, len(calls) + 1):
+            own = self._as_attacker(prefix, calls[-count:], _SAME)
+            if own and (count == len(calls) or self._lab.attempt((*prefix, *own, own_call)).last.success):
+                yield from dict.fromkeys((own, self._as_attacker(prefix, calls[-count:], _SMALL)))
+                return
 
-    def _as_attacker(self, before: Steps, raw: bytes, is_small: bool) -> Steps:
-        attempt = self._lab.attempt((*before, as_actor(raw, ATTACKER)))
-        if attempt.last.result and not attempt.last.success:
-            attempt = self._solver.repair(attempt.steps, _SET_UP_BUDGET) or attempt
-        if not attempt.last.success or attempt.steps[:-1] != before:
-            return ()
-        if is_small:
-            record = bytearray(attempt.last.raw)
-            for node in Site(self._lab.book, attempt).leaves.values():
-                if (
-                    isinstance(node.layout, Int)
-                    and node.layout.size == 8
-                    and attempt.last.calls[0].scope.drawn[node.path] > 10**6
-                ):
-                    set_argument(record, node.position, _A_SIXTY_FOURTH)
-            if self._lab.attempt((*before, bytes(record))).last.success:
-                return (bytes(record),)
-        return (attempt.last.raw,)
+    def _plain_attempts(self, prefix: Steps, last: bytes) -> Iterator[Attempt]:
+        """The attacker's own call, after set-up that cost it next to nothing."""
+        calls = [step for step in self._lab.executor.run_steps(prefix) if step.success and step.calls[0].of_target]
+        for count in range(min(len(calls), 4) + 1):
+            set_up = self._as_attacker(prefix, [step.raw for step in calls[len(calls) - count :]] + [last], _ONE)
+            if set_up:
+                yield self._lab.attempt((*prefix, *set_up))
+
+    def _as_attacker(self, before: Steps, calls: list[bytes], scale: bytes) -> Steps:
+        own: Steps = ()
+        for raw in calls:
+            attempt = self._lab.attempt((*before, *own, as_actor(raw, ATTACKER)))
+            if attempt.last.result and scale is not _SAME:
+                scaled = self._lab.attempt((*before, *own, _scaled(Site(self._lab.book, attempt), scale)))
+                attempt = scaled if scaled.last.success else attempt
+            if attempt.last.result and not attempt.last.success and scale is not _ONE:
+                attempt = self._solver.repair(attempt.steps, _SET_UP_BUDGET) or attempt
+            if attempt.last.success and attempt.steps[:-1] == (*before, *own):
+                own += (attempt.last.raw,)
+        return own
+
+
+def _scaled(site: Site, scale: bytes) -> bytes:
+    record = bytearray(site.step.raw)
+    for path, node in site.leaves.items():
+        if isinstance(node.layout, Int) and site.scope.drawn[path] == AMOUNT:
+            for offset, byte in enumerate(scale):
+                set_argument(record, node.position + offset, byte)
+    return bytes(record)

@@ -70,3 +70,12 @@ Trace = list[Step]
 
 def input_of(steps: Sequence[Step]) -> bytes:
     return b"".join([step.raw for step in steps])
+
+
+def mistyped_slot(step: Step, call: Call) -> str | None:
+    """A slot that is named exactly as one account type, and holds an account of another."""
+    types, kind_of = call.scope.world.types, step.before.index.kind_of
+    for slot, key in call.scope.items():
+        if slot in types and (kind := kind_of.get(key)) in types and kind != slot and types[slot].tag:
+            return slot
+    return None

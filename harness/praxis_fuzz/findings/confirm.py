@@ -25,8 +25,8 @@ def shrunk(court: Court, oracle: Oracle, verdict: Verdict) -> Verdict:
     """The shrunk sequence may show that the harm has another cause than it first seemed to."""
 
     def judge(steps: list[bytes]) -> Verdict | None:
-        trace = [step for step in court.run(steps) if step.calls]
-        other = classified(oracle.judge(court, trace)) if trace else None
+        trace = court.run(steps)
+        other = classified(oracle.judge(court, trace)) if all(step.calls for step in trace) else None
         is_alike = other and (other.severity, other.site, other.invariant) == (
             verdict.severity,
             verdict.site,

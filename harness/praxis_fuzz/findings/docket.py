@@ -48,16 +48,21 @@ class Docket:
             if due > now and not (eagerly and due < _NEVER):
                 continue
             sequence = [step for step in trace[:index] if step.success] + [trace[index]]
-            case = hash((oracle.name, input_of(sequence)))
+            case = hash((oracle.name, input_of(sequence), len(self.court.payouts), len(self.court.proven)))
             if case in self._heard:
                 continue
             self._heard.add(case)
             self._hearings[alarm] = count + 1, now + (0 if count < _FREE_HEARINGS else 16 * count**2)
             if verdict := self.judge(oracle, sequence):
                 bundles += self._file(oracle, verdict)
-                if oracle.on_failure and verdict.severity == "info" and alarm[1][-1] is True:
-                    continue  # a plainer sequence may yet show it to be a fault
-                self._hearings[alarm] = count, _NEVER
+                # Another sequence may yet show a panic to be a fault, or show a cause that this one hid.
+                may_be_graver = oracle.name == "fault" and verdict.severity == "info" and alarm[1][-1]
+                if (
+                    signature(verdict.key) in self.findings
+                    and not may_be_graver
+                    and verdict.culprit is verdict.trace[-1]
+                ):
+                    self._hearings[alarm] = count, _NEVER
         return bundles
 
     def judge(self, oracle: Oracle, sequence: Trace) -> Verdict | None:
@@ -75,13 +80,27 @@ class Docket:
         finding = bundle.finding
         if finding.id in self.findings and self.findings[finding.id].rank >= finding.rank:
             return []
+        if (known := self.findings.get(finding.id)) and known.rank[:2] == finding.rank[:2]:
+            finding.found_after_secs = known.found_after_secs  # only its reproducer is new
         self.findings[finding.id] = finding
+        if oracle.name == "profit" and verdict.culprit.movements and finding.instruction:
+            self.court.flawed.add(finding.instruction)
         return [bundle]
 
     def _is_news(self, verdict: Verdict) -> bool:
         known = self.findings.get(signature(verdict.key))
-        if known and known.rank >= (True, SEVERITIES.index(verdict.severity)):
+        if known and known.rank >= (True, SEVERITIES.index(verdict.severity), -len(verdict.trace)):
             return False
         used = {call.name for step in verdict.trace if step.hostile for call in step.calls}
         flawed = (each for each in self.findings.values() if each.rank >= (True, SEVERITIES.index("high")))
-        return verdict.kind not in _VAGUE or not any(each.instruction in used and not each.invariant for each in flawed)
+        if verdict.severity == "medium" and verdict.check == "AC-002":  # the same forgery may be known to do harm
+            return known is not None or not any(
+                (each.instruction, each.account) == (verdict.call.name, verdict.account) for each in flawed
+            )
+        # A role that was taken through one flaw is also "an authority that anyone may sign for".
+        is_vague = verdict.kind in _VAGUE or (verdict.kind == "missing-signer" and not verdict.call.scope.unsigned)
+        return (
+            known is not None
+            or not is_vague
+            or not any(each.instruction in used and not each.invariant for each in flawed)
+        )

@@ -34,9 +34,9 @@ class Finding(BaseModel):
     steps: list[ToldStep] = []
 
     @property
-    def rank(self) -> tuple[bool, int]:
+    def rank(self) -> tuple[bool, int, int]:
         """Of two findings for one bug, the higher replaces the lower."""
-        return self.confidence == "confirmed", SEVERITIES.index(self.severity)
+        return self.confidence == "confirmed", SEVERITIES.index(self.severity), -self.actions
 
     def fails(self, level: str) -> bool:
         return not self.known and level in SEVERITIES and SEVERITIES.index(self.severity) >= SEVERITIES.index(level)

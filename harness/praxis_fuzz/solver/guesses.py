@@ -25,8 +25,13 @@ def missing_set_up(site: Site, knowledge: Knowledge) -> Edit:
     for slot in site.keys:
         source = site.source(slot)
         kind = source.kind if isinstance(source, Pick | Find) else slot
-        if not site.account(slot).lamports and (makers := knowledge.makers.get(kind)):
-            needed += [raw for raw in makers[0] if raw not in needed]
+        if not (makers := knowledge.makers.get(kind)):
+            continue
+        wanted = list(makers[0]) if not site.account(slot).lamports else []
+        if isinstance(source, Pick) and 0 < source.skip >= len(site.scope.candidates(kind)):
+            records = unpack(makers[0][-1])  # a second one, made by somebody else
+            wanted.append(pack(*(each._replace(actor=(each.actor + 1) % ATTACKER) for each in records)))
+        needed += [raw for raw in wanted if raw not in needed]
     return site.merged_with(tuple(needed))
 
 

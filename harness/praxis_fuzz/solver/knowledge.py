@@ -13,6 +13,7 @@ class Knowledge:
     def __init__(self) -> None:
         self.solutions: dict[str, list[Steps]] = {}
         self.makers: dict[str, list[Steps]] = defaultdict(list)
+        self.making: dict[tuple[str, str], bytes] = {}  # the first call of each instruction that made each kind
         self.sources: dict[str, dict[Source, None]] = defaultdict(dict)
         self.new_sources: dict[str, dict[Source, None]] = defaultdict(dict)  # of accounts that the call made
         self.pins: dict[str, dict[Source, None]] = defaultdict(dict)
@@ -22,7 +23,11 @@ class Knowledge:
         """Note an honest sequence whose last step succeeded."""
         last, steps = trace[-1], tuple([step.raw for step in trace])
         before, after = last.before.index.kind_of, last.after.index.kind_of
-        made = [kind for key, kind in after.items() if before.get(key) != kind] if after is not before else []
+        made = (
+            [kind for key, kind in after.items() if before.get(key) != kind and key in last.changes]
+            if after is not before
+            else []
+        )
         for call in last.calls:
             if not call.of_target:
                 continue
@@ -35,6 +40,7 @@ class Knowledge:
             known.append(steps)
             for kind in dict.fromkeys(made):
                 self.makers[kind].append(steps)
+                self.making.setdefault((call.name, kind), last.raw)
             for slot, source in call.scope.plan.sources.items():
                 key = call.scope[slot]
                 if key in after and key not in before and key in last.changes:

@@ -38,7 +38,7 @@ def shifted_arguments(site: Site, evidence: Evidence) -> Iterator[Edit]:
             moved = [value ^ left ^ right, value + gap, value - gap] if abs(gap) < 2**48 else []
             if value > 255 and left and right:
                 moved = [value * right // left, value * left // right, *moved[1:]]
-            yield from (site.pin(path, Number(each)) for each in moved if each or value < 256)
+            yield from (site.pin(path, Number(each)) for each in moved if each > value // 10**4 or value < 256)
 
 
 def _other_side(mismatch: Mismatch) -> tuple[int, ...]:
@@ -61,8 +61,8 @@ def _argument(explainer: Explainer, path: str, is_length: bool, mismatch: Mismat
         wanted = mismatch.theirs + offset
         if not isinstance(value, bytes):
             is_amount = isinstance(layout, Int) and layout.size >= 8
-            if is_amount and wanted == 0 and value > 1 and not mismatch.for_equality:
-                continue  # moving nothing would succeed, and test nothing
+            if is_amount and 0 <= wanted < min(value // 1000, 1000) and not mismatch.for_equality:
+                continue  # moving next to nothing would succeed, and test nothing
             if not is_amount and abs(_signed(mismatch.theirs)) > 256 ** getattr(layout, "size", 1):
                 continue
             signed = isinstance(layout, Int) and layout.signed
@@ -110,7 +110,13 @@ def _stored(site: Site, mismatch: Mismatch) -> Iterator[Edit]:
         content = Literal(wanted.to_bytes(size, "little"))
         if slot == site.scope.attacked and site.keys[slot] in site.scope.supplies:
             yield site.using(site.recipe.patched(at, content))
-        elif tokens.is_mint(site.account(slot)) and mismatch.for_equality and not offset:
+        elif (
+            (wanted or at != tokens.DECIMALS_AT)
+            and tokens.is_mint(site.account(slot))
+            and mismatch.for_equality
+            and not offset
+            and wanted <= (18 if at == tokens.DECIMALS_AT else 0)
+        ):
             made = current if isinstance(current, Mint) else Mint(Actor(), program=site.account(slot).owner)
             yield site.bind(slot, replace(made, decimals=wanted) if at == tokens.DECIMALS_AT else made)
         for earlier in site.earlier() if mismatch.ours > 1 or mismatch.for_equality else ():

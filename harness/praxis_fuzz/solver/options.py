@@ -118,6 +118,8 @@ class Options:
             return
         for remembered in (self._knowledge.sources, self._knowledge.new_sources):
             yield from (site.bind(slot, source) for source in remembered.get(slot, ()))
+        if isinstance(current, Pick) and len(self._kinds.get(current.kind, ())) > 1:
+            yield from (site.bind(slot, Pick(current.kind, current.skip + more)) for more in (1, 2))
         if declared and declared.optional:
             yield site.bind(slot, Absent())
         if "program" in naming.words(slot):
@@ -144,7 +146,7 @@ class Options:
         holdings = self._token_accounts(slot)[:8]
         if not site.account(slot).data and not set(TOKEN_PROGRAMS).isdisjoint(site.keys.values()):
             yield from (site.bind(slot, source) for source in holdings[:3])
-        sources: list[Source] = [*holdings, *people, Mint(Actor())]
+        sources: list[Source] = [*holdings, *people]
         sources += [
             Pick(kind, skip) for kind in kinds if kind in self._kinds for skip in range(min(len(self._kinds[kind]), 3))
         ]
@@ -153,6 +155,8 @@ class Options:
         )
         self._random.shuffle(sources)
         yield from (site.bind(slot, source) for source in sources)
+        if tokens.is_mint(site.account(slot)):
+            yield site.bind(slot, Mint(Actor()))
         if flags & WRITABLE:
             yield site.bind(slot, Fresh(), flags | SIGNER)
 

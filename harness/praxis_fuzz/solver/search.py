@@ -8,6 +8,7 @@ from itertools import islice, zip_longest
 from random import Random
 
 from praxis_fuzz.executor.failures import blamed_slot, failure_line
+from praxis_fuzz.executor.step import mistyped_slot
 from praxis_fuzz.solver import guesses
 from praxis_fuzz.solver.evidence import Evidence
 from praxis_fuzz.solver.explain import Explainer
@@ -50,11 +51,15 @@ class Search:
         self._signatures: set[int] = set()
         self.best: Attempt | None = None
 
-    def run(self, starts: Iterable[Steps], budget: int) -> Attempt | None:
+    def run(self, starts: Iterable[Steps], budget: int, must_change: bool = False) -> Attempt | None:
         """Returns an attempt that succeeds, or None. Either way `best` got furthest."""
+
+        def is_done(attempt: Attempt) -> bool:
+            return bool(attempt.last.changes) if must_change else attempt.last.success
+
         deadline = self._lab.work + budget
         for steps in starts:
-            if (attempt := self._try(steps)) and attempt.last.success:
+            if (attempt := self._try(steps)) and is_done(attempt):
                 return attempt
         while self._open and self._lab.work < deadline:
             lead = max(self._open, key=lambda each: each.merit - _FATIGUE * self._tries[each.error] ** 0.5)
@@ -62,7 +67,7 @@ class Search:
             for steps in lead.edits:
                 if not steps or not (attempt := self._try(steps, lead)):
                     continue
-                if attempt.last.success:
+                if is_done(attempt):
                     return attempt
                 tried += 1
                 if tried == _BATCH or (self._open[-1].merit > lead.merit and self._open[-1].error != lead.error):
@@ -85,8 +90,9 @@ class Search:
             return None
         self._tried.add(steps)
         attempt = self._lab.attempt(steps)
-        if not attempt.last.result:
-            return None
+        last = attempt.last
+        if not last.result or (last.success and not last.hostile and mistyped_slot(last, last.calls[-1])):
+            return None  # that it works is for an attack to find: no honest client sends it
         if attempt.last.success or not self.best or attempt.score > self.best.score:
             self.best = attempt
         if attempt.signature not in self._signatures and attempt.last.calls[0].of_target:
@@ -114,7 +120,7 @@ class Search:
         repair_key = KeyRepairs(lab, explainer, evidence, options)
         blamed = blamed_slot(site.step)
         mismatches = list(evidence.key_mismatches())
-        mismatches.sort(key=lambda mismatch: mismatch.origin.name != blamed or mismatch not in mismatches[:12])
+        mismatches[:24] = sorted(mismatches[:24], key=lambda mismatch: mismatch.origin.name != blamed)
         keys = (edit for mismatch in mismatches for edit in repair_key(mismatch))
         numbers = (edit for each in evidence.number_mismatches() for edit in number_repairs(explainer, options, each))
         keys, numbers, shifts = (

@@ -10,7 +10,7 @@ from praxis_fuzz.actions.arguments import Node
 from praxis_fuzz.actions.guess import creates_cycle
 from praxis_fuzz.actions.plan import Book
 from praxis_fuzz.actions.recipe import EXTRA, Recipe
-from praxis_fuzz.actions.sources import Actor, Literal, Pick, Source
+from praxis_fuzz.actions.sources import Actor, Blank, Fresh, Literal, Pick, Source
 from praxis_fuzz.idl.types import Blob, Int
 from praxis_fuzz.solver.lab import Attempt, Steps
 from praxis_fuzz.svm.protocol import Account
@@ -72,7 +72,14 @@ class Site:
         if slot == self.scope.attacked or not source.slots <= set(self.plan.slots):
             return None
         if self.under_attack and slot in recipe.sources:
-            return recipe.twisted(slot, source)
+            # Passing a blank or another kind of account would be a second attack, and not a repair.
+            is_blank = isinstance(source, Blank) and isinstance(source.address, Fresh)
+            is_other_kind = (
+                isinstance(source, Pick)
+                and self.kind(slot) != source.kind
+                and (self.kind(slot) or slot in self.world.types)
+            )
+            return None if is_blank or is_other_kind else recipe.twisted(slot, source)
         if slot in source.slots and not source.makes_own_address:
             return None
         for other in sorted(source.slots - {slot}):

@@ -25,11 +25,20 @@ class Solver:
         self.states: list[Steps] = []  # honest sequences that the fuzzer found worth keeping
         self._wanted = sorted(wanted, key=self._needs)
         self._spent: Counter[str] = Counter()
+        self._hollow_tries = {
+            name: 2 * any(slot.writable for slot in lab.book.instructions[name].slots) for name in wanted
+        }
         self._failures: Counter[str] = Counter()
 
     @property
     def unsolved(self) -> list[str]:
-        return [name for name in self._wanted if name not in self.knowledge.solutions]
+        """Those that have not succeeded, and for a while those that have only by changing nothing."""
+        solved, effective = self.knowledge.solutions, self.knowledge.effective
+        return [
+            name
+            for name in self._wanted
+            if name not in solved or (name not in effective and self._hollow_tries[name] > 0)
+        ]
 
     def solve_next(self) -> Attempt | None:
         """Work for a while on one instruction that has not succeeded. Returns the furthest attempt."""
@@ -39,6 +48,10 @@ class Solver:
         search = Search(self.lab, self.knowledge, self._random)
         budget = min(_FIRST_BUDGET << self._failures[name] // 2, _LARGEST_BUDGET)
         self._spent[name] += budget
+        if known := self.knowledge.solutions.get(name):
+            self._hollow_tries[name] -= 1
+            solved = search.run(known, _FIRST_BUDGET * 2, must_change=True)
+            return solved and self.accept(solved)
         if solved := search.run(self._starts(name), budget):
             return self.accept(solved)
         self._failures[name] += 1

@@ -13,4 +13,11 @@ def hook_extra_account(scope: Scope, slot: str, honest: bytes, variant: int) -> 
     if scope.plan.instruction.tag != HOOK_TAG or scope.plan.slots.index(slot) < _FIRST_EXTRA:
         return None
     scope.direct = True
-    return nth(others_like(scope, slot), variant)
+    return nth(
+        [
+            key
+            for key in (scope[slot], *others_like(scope, slot))
+            if scope.account(key).data and key not in scope.state.index.tainted
+        ],
+        variant,
+    )

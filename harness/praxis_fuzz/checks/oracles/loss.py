@@ -49,9 +49,18 @@ def _shortfall(court: Court, trace: Trace) -> dict[bytes, int]:
     hostile = [index for index, step in enumerate(trace) if step.hostile]
     if not hostile or hostile[-1] - hostile[0] >= len(hostile) or has_paid(trace[-1]) or not blame.is_fair_test(trace):
         return {}
+    if not all(step.calls for step in trace):
+        return {}  # a party that keeps away from the attacker's accounts has not been refused
     first = hostile[0]
     control = court.run(step for step in trace if not step.hostile)
     due, paid = court.honest_gains(control[first:]), court.honest_gains(trace[first:])
+    # The same records may now mean other amounts, so the very same transactions have to fall short as well.
+    resent = court.resend(control[first:], trace[hostile[-1]].after)
+    paid_again = added(court.honest_gains(trace[first : hostile[-1] + 1]), court.honest_gains(resent))
+    return _short_of(due, paid_again) and _short_of(due, paid)
+
+
+def _short_of(due: dict[bytes, int], paid: dict[bytes, int]) -> dict[bytes, int]:
     short = added(due, {asset: -amount for asset, amount in paid.items()})
     if any(amount < 0 for amount in short.values()):
         return {}
@@ -71,8 +80,11 @@ def _without_attack(trace: Trace) -> blame.Blame | None:
                 "fund-loss", hostile[-1], None, "the attacker takes out more than it put in"
             )
         return None
+    if any(amount < 0 for amount in changes.values()):
+        return None  # funds moved, which the profit oracle judges
     # A crank takes no arguments, and does what the program has decided. Here the attacker decides.
     is_blocked = any(not step.success for step in trace if not step.hostile)
+    hostile = [step for step in hostile if not step.after.index.tainted.issuperset(step.changes)]
     steered = [step for step in hostile if any(call.scope.drawn for call in step.calls)]
     authority = blame.blame_authority(hostile if is_blocked and not any(changes.values()) else steered)
     if authority or not (is_blocked and steered):

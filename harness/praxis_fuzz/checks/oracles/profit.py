@@ -11,6 +11,7 @@ from praxis_fuzz.world.holdings import LAMPORTS
 from praxis_fuzz.world.tokens import amount_of, is_token_account
 
 _SMALLEST_CHOSEN_AMOUNT = 1000
+_LARGEST_RENT = 50_000_000
 
 
 def alarm(step: Step) -> Hashable | None:
@@ -62,7 +63,10 @@ def others_changes(trace: Trace) -> Counter[tuple[bytes, bytes]]:
     """How the attacker's steps changed the balances that are not its own, by account and asset."""
     tainted, totals = trace[-1].after.index.tainted, Counter[tuple[bytes, bytes]]()
     for step in trace:
+        refund = sum(step.start.account(key).lamports for key, new in step.changes.items() if not new.lamports)
         for account, holder, asset, amount in step.movements if step.hostile else ():
+            if asset == LAMPORTS and 0 < amount <= min(refund, _LARGEST_RENT):
+                continue  # getting rent back is not being paid
             if holder not in step.calls[0].scope.world.attacker_keys and asset not in tainted:
                 totals[account, asset] += amount
     return totals
@@ -90,7 +94,11 @@ def _without_attack(trace: Trace) -> blame.Blame | None:
 
 def _nothing_stops_it(trace: Trace, payout: Step) -> blame.Blame:
     earlier = [step for step in trace if step is not payout]
-    return blame.blame_authority(earlier) or blame.Blame("fund-loss", payout, None, "it may name the amount")
+    return (
+        blame.blame_type(payout)
+        or blame.blame_authority(earlier)
+        or blame.Blame("fund-loss", payout, None, "it may name the amount")
+    )
 
 
 ORACLE = Oracle("profit", alarm, judge, extend, hostile_only=True)

@@ -56,8 +56,7 @@ def _usurpation(court: Court, trace: Trace) -> tuple[Step, bytes, bytes] | None:
     control = court.run(step for step in trace if not step.hostile)[-1]
     if not control.success or not control.result:
         return None
-    after = trace[-1].before.snapshot.updated(control.calls[0].scope.supplies)
-    if court.executor.machine.run(after, control.instructions)[0].success:
+    if court.resend([control], trace[-1].before)[0].success:
         return None
     passed = {key for instruction in control.instructions for key in instruction.keys}
     for step in trace:
