@@ -27,7 +27,7 @@ MAX_ITEMS, MAX_BLOB_BYTES = 32, 512
 _MAX_DEPTH, _MAX_LEAVES = 12, 4096
 _STEERED_ITEMS = 2  # later items repeat the decisions of these
 _FLOATS = (1.0, 0.0, 0.5, 0.01, 2.0, 100.0, -1.0, 1e9, 1e-9, 3e38, float("inf"), float("nan"))
-_LARGEST_SENSIBLE = 10_000 * AMOUNT
+LARGEST_SENSIBLE = 10_000 * AMOUNT
 
 
 def encode_int(value: int, kind: Int) -> bytes:
@@ -128,7 +128,7 @@ class IntNode(Node):
             steer = scope.record.args[self.position : self.position + 2]
             if steer != b"\0\0" and len(steer) == 2:
                 usual, value = value, amounts.draw(scope, steer[0], steer[1], value, self.layout)
-                if not 0 < value <= max(4 * usual, _LARGEST_SENSIBLE if self.layout.size >= 8 else 100):
+                if not 0 < value <= max(4 * usual, LARGEST_SENSIBLE if self.layout.size >= 8 else 100):
                     scope.sensible = False
             if (bounds := scope.plan.bounds.get(path)) and not bounds.start <= value < bounds.stop:
                 value = bounds.start + value % (bounds.stop - bounds.start)

@@ -67,7 +67,6 @@ class Fuzzer:
             self._next_retirement = inputs + min(inputs, 20_000)
             if build := self.feedback.retire():
                 self._machine.svm.add_program(self.target.program_id, build)
-                self.executor.forget()
         if self._repertoire.changed:
             self.mutator.vocabulary = self._repertoire.vocabulary()
 
@@ -109,6 +108,7 @@ class Fuzzer:
         data = input_of(trace)
         if data not in self.kept and len(data) <= MAX_INPUT:
             self.kept.add(data)
+            self.executor.pin(trace)
             self.queue.append(data)
             self.new_inputs.append(data)
 

@@ -17,7 +17,7 @@ from praxis_fuzz.solver.solver import Solver
 from praxis_fuzz.world.holdings import LAMPORTS
 
 # In attempts for each input. One input costs about as much as two attempts.
-_SOLVING, _LEAST_SOLVING, _FIRST_SIEGES, _LATER_SIEGES, _EXPLORING = 24.0, 0.02, 24.0, 0.5, 2.0
+_SOLVING, _LEAST_SOLVING, _FIRST_SIEGES, _LATER_SIEGES, _EXPLORING = 24.0, 0.02, 24.0, 4.0, 2.0
 _FRUITLESS_HALF_LIFE = 600  # attempts, for each instruction that is left
 _HEAD_START = 2000
 _SLICE = 100
@@ -47,7 +47,7 @@ class Planner:
         self._unexplored: deque[Steps] = deque(maxlen=_MAX_WAITING)
         self._credit = [_HEAD_START, _HEAD_START, 0.0, 0.0]
         self._first_paths: dict[tuple[str, bool, bool], Steps] = {}
-        self._known_at_siege = 0
+        self._known_at_siege = self._later_round = 0
         self._fruitless = 0
         self._inputs = 0
 
@@ -94,7 +94,8 @@ class Planner:
             self._first_sieges.extend(map(self.siege, self._first_paths.values()))
             self._known_at_siege = known
         if self._later_paths and not self._later_sieges:
-            self._later_sieges.append(self.siege(heappop(self._later_paths)[-1]))
+            self._later_round, _, steps = heappop(self._later_paths)
+            self._later_sieges.append(self.siege(steps))
         solving = max(_SOLVING / (1 + self._fruitless / (_FRUITLESS_HALF_LIFE * (unsolved + 4))) ** 2, _LEAST_SOLVING)
         jobs = (
             (unsolved, solving, self._solve),
@@ -104,7 +105,11 @@ class Planner:
                 lambda: self._besiege(self._first_sieges),
             ),
             (self._unexplored, _EXPLORING, self._explore),
-            (self._later_sieges, _LATER_SIEGES, lambda: self._besiege(self._later_sieges)),
+            (
+                self._later_sieges,
+                _LATER_SIEGES / (1 + self._later_round) ** 1.5,
+                lambda: self._besiege(self._later_sieges),
+            ),
         )
         for number, (is_waiting, rate, job) in enumerate(jobs):
             if is_waiting:

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from praxis_fuzz.config import Config
 from praxis_fuzz.errors import InputError
-from praxis_fuzz.executor.executor import CACHE_BYTES
 
 DEFAULT_BUDGET_SECS = 60
 # These would have libFuzzer start processes, or stop, behind the supervisor's back.
@@ -26,7 +25,7 @@ class Settings:
     instructions: tuple[str, ...] = ()  # aim at these; others run only as set-up
     seeds: tuple[Path, ...] = ()  # corpora that are read and never written
     guided: bool = True
-    cache_bytes: int = CACHE_BYTES
+    cache_bytes: int = 1 << 20  # for recent steps; those of the corpus get a multiple of it
     flags: dict[str, str] = field(default_factory=dict)  # for libFuzzer
 
     @classmethod

@@ -23,7 +23,7 @@ from praxis_fuzz.findings.corpus import add_recipes
 from praxis_mutators.record import MAX_INPUT
 
 _REPORT_SECS = 0.25
-_COLLECT_INPUTS = 50_000
+_COLLECT_INPUTS = 10_000
 # libFuzzer tells eight levels of a counter apart.
 _LEVELS = (1, 2, 3, 4, 8, 16, 32, 128)
 _SPARE_COUNTERS = 4096
@@ -71,7 +71,8 @@ class _Worker:
             for entry in entries:
                 self._adopt(entry, is_stored)
                 self._report_if_due()
-        # Steps are freed by reference counts, and a full collection walks every cached one.
+        # Steps are freed by reference counts, so the collector would mostly walk what is there to stay.
+        gc.freeze()
         gc.disable()
         own = {"seed": self._settings.seed % (2**32 - 1) + 1, "timeout": max(1, round(self._settings.timeout_secs))}
         flags = _FLAGS | self._settings.flags | _FIXED_FLAGS | own | {"artifact_prefix": f"{scratch}/"}
@@ -107,7 +108,6 @@ class _Worker:
             fuzzer.between_inputs()
             self._report_if_due()
             if fuzzer.tally.inputs % _COLLECT_INPUTS == 0:
-                fuzzer.executor.forget()
                 gc.collect()
             if fuzzer.queue:
                 self._to_mark = fuzzer.queue.popleft()

@@ -14,6 +14,7 @@ from praxis_mutators.record import split, unpack
 Observer = Callable[[Step], None]
 EventReader = Callable[[Sequence[str]], Sequence[int]]
 CACHE_BYTES = 160 << 20
+_PINNED_SHARE = 256  # times the bytes of recent steps
 _STEP_BYTES = 8 << 10  # about what a step weighs without its accounts
 
 
@@ -30,9 +31,10 @@ class Executor:
         self.target, self.world = target, target.world
         self.machine = machine or Machine(target.world)
         self._bind, self._read_events, self._observers = target.binder.bind, read_events, observers
-        self._cache_bytes, self._cached_bytes = cache_bytes, 0
+        self._cache_bytes, self._recent_bytes, self._pinned_bytes = cache_bytes, 0, 0
         self.invariants = target.invariants
-        self._cached_states: list[State] = []
+        self._recent: list[Step] = []
+        self._pinned: set[Step] = set()
         start = target.world.start
         self.start = State(start.snapshot, start.index, start.gains, start.tallies)
 
@@ -69,7 +71,11 @@ class Executor:
                 check(step, self.machine)
             for observe in self._observers:
                 observe(step)
-        self._remember(step)
+        self._recent.append(step)
+        self._recent_bytes += _weight(step) if step.changes else _STEP_BYTES
+        state.next[raw] = step
+        if self._recent_bytes > self._cache_bytes:
+            self.forget()
         return step
 
     def finish(self, trace: Trace) -> Step | None:
@@ -81,11 +87,20 @@ class Executor:
             check(last, self.machine)
         return last if last.violations else None
 
+    def pin(self, trace: Trace) -> None:
+        """Keep these steps for good, as far as memory allows. The others are soon dropped, which keeps memory hot."""
+        for step in trace:
+            if step not in self._pinned and self._pinned_bytes < self._cache_bytes * _PINNED_SHARE:
+                self._pinned.add(step)
+                self._pinned_bytes += _weight(step)
+                step.before.next[step.raw] = step
+
     def forget(self) -> None:
-        for state in self._cached_states:
-            state.next.clear()
-        self._cached_states.clear()
-        self._cached_bytes = 0
+        for step in self._recent:
+            if step not in self._pinned:
+                step.before.next.pop(step.raw, None)
+        self._recent.clear()
+        self._recent_bytes = 0
 
     def _perform(self, step: Step, calls: list[Call]) -> None:
         scope = calls[0].scope
@@ -114,14 +129,7 @@ class Executor:
             moved = net_gains(world.attacker_keys, step.start.account, step.changes)
             gains = added(gains, {asset: amount for asset, amount in moved.items() if asset not in index.tainted})
         step.after = State(end, index, gains, before.tallies)
-        self._cached_bytes += sum([len(account[1]) for account in written.values()])
 
-    def _remember(self, step: Step) -> None:
-        self._cached_bytes += _STEP_BYTES
-        if self._cached_bytes > self._cache_bytes:
-            self.forget()
-            return
-        cache = step.before.next
-        if not cache:
-            self._cached_states.append(step.before)
-        cache[step.raw] = step
+
+def _weight(step: Step) -> int:
+    return _STEP_BYTES + sum([len(account[1]) for account in step.changes.values()])

@@ -13,7 +13,7 @@ from praxis_fuzz.findings.confirm import classified, confirm, shrunk
 from praxis_fuzz.findings.finding import Finding, signature
 
 _FREE_HEARINGS = 4
-_CACHE_BYTES = 48 << 20
+_CACHE_BYTES = 8 << 20
 _NEVER = float("inf")
 # These kinds say only that harm was done. If a flaw is known in one of the calls, it is the likelier cause.
 _VAGUE = ("fund-loss", "locked-funds")

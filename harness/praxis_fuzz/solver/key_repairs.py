@@ -109,7 +109,11 @@ class KeyRepairs:
             yield site.bind(slot, replace(made, authority=source))
         if isinstance(current, Proof) and (offset - _PROOF_HEADER) % 32 == 0 and offset >= _PROOF_HEADER:
             parts = [*current.subject, *[Literal(b"")] * (current.size // 32 - len(current.subject))]
-            parts[(offset - _PROOF_HEADER) // 32 % len(parts)] = source
+            first = (offset - _PROOF_HEADER) // 32 % len(parts)
+            parts[first] = source
+            if isinstance(source, sources.Stored):  # a ciphertext is longer than a key
+                run = [replace(source, offset=source.offset + 32 * more) for more in range(len(parts) - first)]
+                yield site.bind(slot, replace(current, subject=(*parts[:first], *run)))
             yield site.bind(slot, replace(current, subject=tuple(parts)))
 
     def _patch(self, origin: Origin, source: Source) -> Edit:

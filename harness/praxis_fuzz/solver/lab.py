@@ -24,7 +24,7 @@ from praxis_fuzz.world.world import WALLETS
 
 Steps = tuple[bytes, ...]
 _CALLEE_WEIGHT = 0.05
-_CACHE_BYTES = 64 << 20
+_CACHE_BYTES = 16 << 20
 
 
 class Attempt(NamedTuple):

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Hashable
 
+from praxis_fuzz.actions.arguments import LARGEST_SENSIBLE
 from praxis_fuzz.checks.court import Court, Oracle, Verdict
 from praxis_fuzz.executor.failures import failure_line, name_failure
 from praxis_fuzz.executor.step import Step, Trace
+from praxis_fuzz.idl.types import Int
 from praxis_fuzz.text import printable
-from praxis_mutators.record import CHOICE_COUNT, Kind
+from praxis_mutators.record import Kind
 
 _EXHAUSTED = re.compile(r"exceeded CUs|Computational budget exceeded|exceeded maximum number of instructions")
 _FAULTED = re.compile(r"[Pp]anicked|Access violation|divi\w+ by zero|divide overflow|call depth|failed to complete")
@@ -31,10 +33,10 @@ def judge(court: Court, trace: Trace) -> Verdict | None:
         return None
     text, site = fault
     kind = "compute" if _EXHAUSTED.search(text) else "arithmetic" if _ARITHMETIC.search(text) else "panic"
-    # Many programs refuse an overdraft by letting the subtraction panic.
-    validates = "subtract" in text and any(isinstance(value, int) for value in step.calls[-1].scope.drawn.values())
-    is_fault = (kind != "panic" or _MEMORY.search(text)) and not validates
-    if not is_fault or not _is_ordinary(step) or not _follows_ordinary_use(trace):
+    # Many programs refuse an overdraft or a wrong index by letting it panic. That is a fault if the call once worked.
+    may_validate = "subtract" in text or _MEMORY.search(text)
+    is_fault = _stopped_working(court, trace) if may_validate else kind != "panic"
+    if not is_fault or not _follows_ordinary_use(trace):
         return Verdict(kind, "info", text, trace, step, site=site)
     timeless = [each for each in trace if each.calls[0].scope.record.kind is not Kind.CLOCK]
     only_later = len(timeless) < len(trace) and all(each.success for each in court.run(timeless))
@@ -61,17 +63,36 @@ def _fault(step: Step) -> tuple[str, str] | None:
     return printable(text[:300]), printable(site[-120:])
 
 
+def _stopped_working(court: Court, trace: Trace) -> bool:
+    """Whether the call worked before time passed, or before it was last made. An amount can simply run out."""
+    if len(trace) < 2:
+        return False
+    last, previous = trace[-1].calls[-1], trace[-2].calls[-1]
+    spends = "subtract" in "".join(trace[-1].logs[-8:])
+    is_cause = previous.scope.record.kind is Kind.CLOCK or (previous.name == last.name and not spends)
+    return is_cause and court.run([*trace[:-2], trace[-1]])[-1].success
+
+
 def _is_ordinary(step: Step) -> bool:
-    return step.sensible and all(
-        not call.attack and call.scope.record.choices == bytes(CHOICE_COUNT) for call in step.calls
-    )
+    return step.sensible and all(not call.attack and not any(call.scope.record.choices) for call in step.calls)
 
 
 def _follows_ordinary_use(trace: Trace) -> bool:
-    """The accounts are real and of the program's making, so the fault is not just a wrong account being read."""
-    scope, step = trace[-1].calls[-1].scope, trace[-1]
+    """Usual values, and accounts of the program's own making, so that the fault is not a wrong account being read."""
+    step = trace[-1]
+    scope = step.calls[-1].scope
     made = (step.before.account(key).owner == scope.world.program_id for key in scope.values())
-    return any(made) and all(map(_is_ordinary, trace)) and not step.hostile
+    return not step.hostile and any(made) and all(_is_ordinary(each) and not _has_extreme_pin(each) for each in trace)
+
+
+def _has_extreme_pin(step: Step) -> bool:
+    """The solver may have fixed an amount at a value that no client would send."""
+    for call in step.calls:
+        for path, value in call.scope.drawn.items():
+            node = call.scope.plan.arguments.find(path) if path in call.scope.plan.pins else None
+            if node and isinstance(node.layout, Int) and node.layout.size >= 4 and not 0 < value <= LARGEST_SENSIBLE:
+                return True
+    return False
 
 
 ORACLE = Oracle("fault", alarm, judge, on_failure=True)

@@ -36,7 +36,11 @@ def is_ahead(step: Step) -> bool:
 
 def judge(court: Court, trace: Trace) -> Verdict | None:
     def harms(candidate: Trace) -> bool:
-        return bool(candidate) and is_ahead(candidate[-1]) and blame.is_fair_test(candidate)
+        if not candidate or not is_ahead(candidate[-1]) or not blame.is_fair_test(candidate):
+            return False
+        # Tokens come from others' accounts or from a real mint, but lamports may be the attacker's own rent.
+        lost = (asset for (_, asset), amount in others_changes(candidate).items() if amount < 0)
+        return set(candidate[-1].after.gains) != {LAMPORTS} or LAMPORTS in lost
 
     if not harms(trace):
         return None
