@@ -36,4 +36,4 @@ targets: $(READY)
 	$(BIN)/python scripts/build_targets.py
 
 bench: $(READY)
-	$(BIN)/python -m scripts.bench.run $(ARGS)
+	$(BIN)/python scripts/benchmark.py $(ARGS)

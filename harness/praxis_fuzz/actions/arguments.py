@@ -307,7 +307,7 @@ class EnumNode(Node):
 
     def child(self, name: str) -> Node | None:
         variant = next((variant for variant in self.layout.variants if variant.name == name), None)
-        return variant and self._grow(name, variant.body, self.position + 1)
+        return self._grow(name, variant.body, self.position + 1) if variant else None
 
     def steering(self) -> Iterator[tuple[str, int]]:
         yield "selectors", self.position

@@ -172,11 +172,11 @@ class _Guesser:
             mint = next(stored, mint)
         people = [other for other in self._slots if naming.is_person(other) and other != name]
         people.sort(key=lambda other: (-likeness(other, name), other not in self._signers))
-        if self._makes and people and people[0] not in self._signers and likeness(people[0], name):
-            if any(naming.well_known(other) == ASSOCIATED_TOKEN for other in self._slots):
-                if isinstance(self._sources.get(people[0], Actor()), Actor):
-                    self._sources[people[0]] = Fresh()  # an actor has that account already
-                return TokenAccount(mint, SameAs(people[0])).unmade()
+        makes_one = self._makes and ASSOCIATED_TOKEN in map(naming.well_known, self._slots)
+        if makes_one and people and people[0] not in self._signers and likeness(people[0], name):
+            if isinstance(self._sources.get(people[0], Actor()), Actor):
+                self._sources[people[0]] = Fresh()  # an actor has that account already
+            return TokenAccount(mint, SameAs(people[0])).unmade()
         for holder in self._types if not (people and likeness(people[0], name)) else ():
             if field := next(
                 filter(None, (self._key_field(holder, word) for word in words(name) if naming.is_person(word))), None

@@ -79,7 +79,7 @@ def parse_recipe(serialized: bytes) -> Recipe:
         if version != RECIPE_FORMAT:
             raise ValueError(f"it has format {version!r:.20}, and this release reads {RECIPE_FORMAT}")
         instruction, bindings, pins, twists, patches = parts
-        return Recipe(
+        recipe = Recipe(
             _typed(instruction, "str"),
             tuple(Binding(_typed(slot, "str"), _typed(each, "Source"), flags & 3) for slot, each, flags in bindings),
             tuple((_typed(path, "str"), _typed(each, "Source")) for path, each in pins),
@@ -88,6 +88,8 @@ def parse_recipe(serialized: bytes) -> Recipe:
         )
     except (TypeError, KeyError, IndexError, ValueError, msgpack.UnpackException) as error:
         raise ValueError(f"not a recipe: {error}") from error
+    vars(recipe)["serialized"] = serialized  # its id must not change when a source gains a field
+    return recipe
 
 
 def _pack(value: Source | int) -> Any:
@@ -111,7 +113,8 @@ def _typed(value: Any, annotation: str, depth: int = 0) -> Any:
         if kind.value is Source.value:
             raise ValueError(f"{value[0]} is no source")
         annotations = [each.type for each in kind.__dataclass_fields__.values() if "ClassVar" not in each.type]
-        return kind(*(_typed(part, each, depth + 1) for part, each in zip(value[1:], annotations, strict=True)))
+        stored = annotations[: len(value) - 1]  # fields that were added since take their defaults
+        return kind(*(_typed(part, each, depth + 1) for part, each in zip(value[1:], stored, strict=True)))
     if annotation == "int" and isinstance(value, int):
         return value
     if type(value).__name__ != annotation and not annotation.endswith("None"):

@@ -71,13 +71,14 @@ def print_summary(console: Console, summary: Summary) -> None:
 
 def headline(summary: Summary) -> Text:
     reached = sum(each.reached for each in summary.instructions.values())
-    serious = sum(finding.severity != "info" for finding in summary.findings)
-    return Text(
-        f"{printable(summary.program)}: {summary.seconds:.0f} s, {summary.transactions:,} transactions "
-        f"({summary.transactions / max(summary.seconds, 0.01):,.0f}/s), {summary.edges:,} of {summary.edges_total:,} edges, "
-        f"{reached} of {len(summary.instructions)} instructions, {serious} findings above info",
-        "bold",
+    parts = (
+        f"{summary.seconds:.0f} s",
+        f"{summary.transactions:,} transactions ({summary.transactions / max(summary.seconds, 0.01):,.0f}/s)",
+        f"{summary.edges:,} of {summary.edges_total:,} edges",
+        f"{reached} of {len(summary.instructions)} instructions",
+        f"{sum(finding.severity != 'info' for finding in summary.findings)} findings above info",
     )
+    return Text(f"{printable(summary.program)}: {', '.join(parts)}", "bold")
 
 
 def finding_line(finding: Finding) -> Text:

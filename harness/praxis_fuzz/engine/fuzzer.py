@@ -61,7 +61,7 @@ class Fuzzer:
         inputs = self.tally.inputs
         if inputs < self._next_planning or not self._settings.guided:
             return
-        self._planner.work(inputs)
+        self._planner.work(inputs, self.docket.flawed())
         self._next_planning = inputs + (1 if self._planner.is_behind else _PLANNING_PERIOD)
         if inputs >= self._next_retirement:
             self._next_retirement = inputs + min(inputs, 20_000)

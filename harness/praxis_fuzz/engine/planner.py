@@ -6,7 +6,6 @@ Each kind of work earns its turns by the count of inputs, so a campaign does not
 from collections import Counter, deque
 from collections.abc import Callable, Iterator, Sequence
 from heapq import heappop, heappush
-from itertools import islice
 
 from praxis_fuzz.engine.siege import Siege
 from praxis_fuzz.executor.executor import Observer
@@ -20,8 +19,9 @@ from praxis_fuzz.world.holdings import LAMPORTS
 _SOLVING, _LEAST_SOLVING, _FIRST_SIEGES, _LATER_SIEGES, _EXPLORING = 24.0, 0.02, 24.0, 4.0, 2.0
 _FRUITLESS_HALF_LIFE = 600  # attempts, for each instruction that is left
 _HEAD_START = 2000
-_SLICE = 100
+_SLICE = 200
 _SHORT_PATH = 6
+_JOBS_PER_INSTRUCTION = 4
 _MAX_WAITING = 2000
 
 
@@ -47,7 +47,7 @@ class Planner:
         self._unexplored: deque[Steps] = deque(maxlen=_MAX_WAITING)
         self._credit = [_HEAD_START, _HEAD_START, 0.0, 0.0]
         self._first_paths: dict[tuple[str, bool, bool], Steps] = {}
-        self._known_at_siege = self._later_round = 0
+        self._known_at_siege = self._flawed_at_siege = self._later_round = 0
         self._fruitless = 0
         self._inputs = 0
 
@@ -85,8 +85,27 @@ class Planner:
             self._waiting[name] += 1
         self._besieged.add((name, calls))
 
-    def work(self, inputs: int) -> None:
+    def _around(self, flawed: set[str]) -> Iterator[Attempt]:
+        """A known bug in a path's set-up hides the bugs after it, so solve again without it, and besiege those paths."""
+        book, run = self.lab.book, self.lab.executor.run_steps
+        spoilt = {
+            name
+            for (name, *_), steps in self._first_paths.items()
+            if any(step.calls[-1].name in flawed for step in run(steps[:-1]) if step.calls)
+        }
+        solver = Solver(self.lab, len(flawed), [name for name in book.base if name not in flawed])
+        for _ in range(_JOBS_PER_INSTRUCTION * len(book.base) if spoilt - flawed else 0):
+            if attempt := solver.solve_next():
+                yield attempt
+        for name, known in solver.knowledge.solutions.items():
+            if name in spoilt:
+                yield from self.siege(known[0])
+
+    def work(self, inputs: int, flawed: set[str]) -> None:
         """Do one turn of whatever has earned it since the last call."""
+        if not self._first_sieges and len(flawed) > self._flawed_at_siege:
+            self._flawed_at_siege = len(flawed)
+            self._first_sieges.append(self._around(flawed))
         elapsed, self._inputs = inputs - self._inputs, inputs
         unsolved, known = len(self.solver.unsolved), len(self.solver.knowledge.effective)
         if not self._first_sieges and self._first_paths and known > self._known_at_siege * 1.2:
@@ -132,12 +151,12 @@ class Planner:
             self._offer(attempt, False)
 
     def _besiege(self, sieges: deque[Iterator[Attempt]]) -> None:
-        siege, count = sieges.popleft(), 0
-        for attempt in islice(siege, _SLICE):
-            count += 1
+        siege, enough = sieges.popleft(), self.lab.work + _SLICE
+        for attempt in siege:
             self._offer(attempt, True)
-        if count == _SLICE:
-            sieges.append(siege)
+            if self.lab.work >= enough:
+                sieges.append(siege)
+                return
 
     def _explore(self) -> None:
         for attempt in self.solver.neighbours(self._unexplored.pop()):

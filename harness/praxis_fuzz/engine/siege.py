@@ -20,7 +20,7 @@ from praxis_fuzz.solver.solver import Solver
 from praxis_fuzz.world.tokens import is_mint
 from praxis_fuzz.world.world import ATTACKER
 from praxis_mutators.fields import set_argument
-from praxis_mutators.record import pack, unpack
+from praxis_mutators.record import ACTOR, RECIPE, pack, unpack
 
 _REPAIR_BUDGET, _SET_UP_BUDGET = 40, 80
 # The two bytes that draw an amount: as it was, a sixty-fourth of that, and a single unit.
@@ -73,8 +73,10 @@ class Siege:
         yield prefix, ATTACKER, hostile
         if path.last.after.index is not path.last.before.index:  # it made or closed something: try it again after
             yield path.steps, victim, hostile
+        # What an honest party pays in is there for the attacker to take.
+        pays_in = any(move.holder in self._lab.world.honest_wallets and move.amount < 0 for move in path.last.movements)
         for set_up in self._attacker_set_ups(path):
-            yield prefix + set_up, ATTACKER, hostile
+            yield (path.steps if pays_in else prefix) + set_up, ATTACKER, hostile
             yield prefix + set_up, victim, [attack for attack in hostile if attack in _OF_THE_STATE]
         for set_up in self._worthless_set_ups(path) if token_mint_mismatch in hostile else ():
             yield prefix + set_up, ATTACKER, [attack for attack in hostile if attack is wrong_pda_seeds]
@@ -99,7 +101,12 @@ class Siege:
 
     def _press_on(self, attempt: Attempt, attack: Attack, slot: int) -> Iterator[Attempt]:
         """The attacked slot may have been accepted, and another one now be wrong."""
-        case = attempt.signature, attack.number, slot, b"".join(step.raw for step in attempt.trace[:-1] if step.hostile)
+        case = (
+            attempt.signature,
+            attack.number,
+            slot,
+            attempt.last.raw[RECIPE:ACTOR] + b"".join(step.raw for step in attempt.trace[:-1] if step.hostile),
+        )
         if attack.hostile and case not in self._repaired:
             self._repaired.add(case)
             repaired = self._solver.repair(attempt.steps, _REPAIR_BUDGET)
@@ -107,7 +114,7 @@ class Siege:
                 yield repaired
 
     def _attacker_set_ups(self, path: Attempt) -> Iterator[Steps]:
-        """As little of what the honest parties did as lets the attacker make this call too, with two sizes of amount."""
+        """As little of what the honest parties did as lets the attacker make this call too, in two sizes."""
         prefix, own_call = path.steps[:-1], as_actor(path.last.raw, ATTACKER)
         calls = [step.raw for step in path.trace[:-1] if step.success and step.calls[0].of_target]
         for count in range(1, len(calls) + 1):

@@ -6,7 +6,7 @@ from praxis_fuzz.actions.binder import Call
 from praxis_fuzz.executor.machine import Machine
 from praxis_fuzz.executor.step import Step, Trace
 from praxis_fuzz.executor.target import Target
-from praxis_fuzz.svm.protocol import Snapshot
+from praxis_fuzz.svm.protocol import Account, Snapshot
 from praxis_fuzz.world.holdings import added, net_gains
 from praxis_fuzz.world.state import State
 from praxis_mutators.record import split, unpack
@@ -121,9 +121,9 @@ class Executor:
         if end is not step.before.snapshot:
             self._advance(step, end, supplies)
 
-    def _advance(self, step: Step, end: Snapshot, supplies: dict) -> None:
+    def _advance(self, step: Step, end: Snapshot, supplies: dict[bytes, Account]) -> None:
         before, world, gains = step.before, self.world, step.before.gains
-        written = supplies | step.changes if supplies else step.changes
+        written = {**supplies, **step.changes} if supplies else step.changes
         index = world.reindexed(before, written, [call.scope for call in step.calls], step.hostile)
         if step.hostile:
             moved = net_gains(world.attacker_keys, step.start.account, step.changes)

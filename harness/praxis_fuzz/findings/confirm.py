@@ -56,7 +56,7 @@ def confirm(target: Target, oracle: Oracle, verdict: Verdict, seed: int, seconds
         instruction=printable(call.name),
         account=verdict.account and printable(verdict.account),
         message=printable(verdict.message) + stand_ins * " (a do-nothing stand-in took the place of a callee)",
-        mutation=call.attack and call.attack.name,
+        mutation=call.attack.name if call.attack else None,
         invariant=verdict.invariant,
         seed=seed,
         cu_consumed=culprit.result.cu_consumed if culprit.result else 0,

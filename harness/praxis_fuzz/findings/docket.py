@@ -65,6 +65,11 @@ class Docket:
                     self._hearings[alarm] = count, _NEVER
         return bundles
 
+    def flawed(self) -> set[str]:
+        """The instructions through which the attacker is known to do harm."""
+        grave = (each for each in self.findings.values() if each.rank >= (True, SEVERITIES.index("high")))
+        return {each.instruction for each in grave if each.instruction and each.kind not in ("invariant", "oracle")}
+
     def judge(self, oracle: Oracle, sequence: Trace) -> Verdict | None:
         court = self.court
         verdicts = (classified(oracle.judge(court, trace)) for trace in oracle.extend(court, court.run(sequence)))

@@ -128,7 +128,7 @@ def _tell_call(step: Step, call: Call, names: dict[bytes, str]) -> ToldCall:
         name=printable(call.name),
         args=_arguments(call),
         accounts=accounts,
-        attack=call.attack and call.attack.name,
+        attack=call.attack.name if call.attack else None,
         attacked=scope.attacked and printable(scope.attacked),
     )
 

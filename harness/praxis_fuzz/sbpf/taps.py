@@ -7,7 +7,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from praxis_fuzz.sbpf.channel import MARK, Channel
+from praxis_fuzz.sbpf.channel import MARK, Channel, without_events
 from praxis_fuzz.sbpf.isa import (
     ADD,
     INSTRUCTION,
@@ -95,6 +95,14 @@ def read_taps(logs: Sequence[str]) -> Taps:
             result, program = (*fields, b"", b"")[:2]
             derived.append(Derived(topic, source, tuple(_fields(seeds)), result, program))
     return Taps(np.concatenate(blocks), derived)
+
+
+def without_taps(logs: Sequence[str]) -> list[str]:
+    """Seeds are logged straight from the program's own slices, so their line is known only by the one before it."""
+    seeds = {
+        at + 1 for at, line in enumerate(logs) if line.startswith(MARK) and _fields(line)[0][-3] > Topic.COMPARISONS
+    }
+    return without_events([line for at, line in enumerate(logs) if at not in seeds])
 
 
 def _fields(line: str) -> list[bytes]:

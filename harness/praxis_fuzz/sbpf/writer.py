@@ -64,7 +64,10 @@ def write_elf(
     else:
         linking = _dynamic_sections(syscalls, text_at, text_at + len(text))
         size = len(rodata) + len(text) + sum(_aligned(len(section.content)) for section in linking)
-        segments = [(1, 5, data_at, data_at, size), (2, 6, *[text_at + len(text)] * 2, len(linking[0].content))]
+        segments = [
+            (1, 5, data_at, data_at, size),
+            (2, 6, text_at + len(text), text_at + len(text), len(linking[0].content)),
+        ]
         sections += linking
     if symbols:
         rows = [(symbol.name, 0x12, 2, text_base + 8 * symbol.pc, 8 * symbol.length) for symbol in symbols]

@@ -14,9 +14,10 @@ from praxis_fuzz.solver.lab import Steps
 from praxis_fuzz.solver.site import Edit, Site
 from praxis_fuzz.world.addresses import INSTRUCTIONS
 from praxis_fuzz.world.world import ATTACKER, HONEST
-from praxis_mutators.record import CHOICE_COUNT, Kind, Record, pack, unpack
+from praxis_mutators.record import ARGS_SIZE, CHOICE_COUNT, Kind, Record, pack, unpack
 
 _WAITS = (wait(1, 0), wait(0, 0), wait(6, 255), wait(7, 255))
+_CRASH = Record(Kind.PRICE, args=b"\1".ljust(ARGS_SIZE, b"\0"))
 
 
 def missing_set_up(site: Site, knowledge: Knowledge) -> Edit:
@@ -57,8 +58,10 @@ def other_set_up(site: Site, knowledge: Knowledge, random: Random) -> Iterator[E
         yield site.preceded_by(_as_caller(site, steps[-1:]))
         yield merged
         yield site.rebased_on(steps)
-        if merged:  # a delay often stands between the two
+        if merged:  # a delay or a crash in prices often stands between the two
             yield (*merged[:-1], pack(_WAITS[1]), merged[-1])
+            if not site.world.feeds.isdisjoint(site.keys.values()):
+                yield (*merged[:-1], pack(_CRASH), merged[-1])
         else:
             record = unpack(steps[-1])[0]
             handles = bytes(random.getrandbits(8) for _ in range(CHOICE_COUNT))
@@ -72,7 +75,7 @@ def other_circumstances(site: Site, knowledge: Knowledge) -> Iterator[Edit]:
     if not site.scope.hostile:
         yield from (site.using(site.recipe, site.record._replace(actor=actor)) for actor in HONEST)
         yield from (site.preceded_by((pack(Record(Kind.TRANSFER, variant=operation)),)) for operation in range(3))
-        yield site.preceded_by((pack(Record(Kind.PRICE, args=bytes((1, 16)).ljust(16, b"\0"))),))
+        yield site.preceded_by((pack(_CRASH),))
     yield from (steps[:index] + steps[index + 1 :] for index in reversed(range(site.index)))
     if INSTRUCTIONS in site.keys.values() and len(site.step.calls) < 3:
         records = [call.scope.record for call in site.step.calls]

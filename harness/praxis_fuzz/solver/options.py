@@ -50,11 +50,11 @@ class Options:
         if kind in self._kinds:
             yield from remembered
             yield from (site.bind(slot, source) for source in self._stored_keys(slot, kind))
-            yield recipe and site.using(recipe)
+            yield site.using(recipe) if recipe else None
         for steps in self._knowledge.makers.get(kind, ())[:3]:
             for made in (site.merged_with(steps) or site.preceded_by(steps[-1:]), site.rebased_on(steps)):
                 yield made
-                yield recipe and (*made[:-1], site.using(recipe)[-1])
+                yield (*made[:-1], site.using(recipe)[-1]) if recipe else None
 
     def of_size(self, slot: str, size: int) -> Iterator[Edit]:
         site = self._site

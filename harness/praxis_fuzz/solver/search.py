@@ -64,8 +64,8 @@ class Search:
         while self._open and self._lab.work < deadline:
             lead = max(self._open, key=lambda each: each.merit - _FATIGUE * self._tries[each.error] ** 0.5)
             tried = 0
-            for steps in lead.edits:
-                if not steps or not (attempt := self._try(steps, lead)):
+            for edit in lead.edits:
+                if not edit or not (attempt := self._try(edit, lead)):
                     continue
                 if is_done(attempt):
                     return attempt
@@ -121,13 +121,11 @@ class Search:
         blamed = blamed_slot(site.step)
         mismatches = list(evidence.key_mismatches())
         mismatches[:24] = sorted(mismatches[:24], key=lambda mismatch: mismatch.origin.name != blamed)
-        keys = (edit for mismatch in mismatches for edit in repair_key(mismatch))
-        numbers = (edit for each in evidence.number_mismatches() for edit in number_repairs(explainer, options, each))
-        keys, numbers, shifts = (
-            self._untried(keys),
-            self._untried(numbers),
-            self._untried(shifted_arguments(site, evidence)),
+        keys = self._untried(edit for mismatch in mismatches for edit in repair_key(mismatch))
+        numbers = self._untried(
+            edit for each in evidence.number_mismatches() for edit in number_repairs(explainer, options, each)
         )
+        shifts = self._untried(shifted_arguments(site, evidence))
         yield from islice(self._untried(log_repairs(explainer, options)), 30)
         yield from islice(keys, 8)
         if not self._guessing:

@@ -66,7 +66,7 @@ class Site:
 
     def bind(self, slot: str, source: Source, flags: int | None = None) -> Edit:
         recipe = self.rebound(self.recipe, slot, source, flags)
-        return recipe and self.using(recipe)
+        return self.using(recipe) if recipe else None
 
     def rebound(self, recipe: Recipe, slot: str, source: Source, flags: int | None = None) -> Recipe | None:
         if slot == self.scope.attacked or not source.slots <= set(self.plan.slots):

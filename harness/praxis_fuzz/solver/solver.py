@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from random import Random
 
 from praxis_fuzz.actions.guess import creates_cycle
@@ -50,7 +51,7 @@ class Solver:
         self._spent[name] += budget
         if known := self.knowledge.solutions.get(name):
             self._hollow_tries[name] -= 1
-            solved = search.run(known, _FIRST_BUDGET * 2, must_change=True)
+            solved = search.run([*known, *self._with_usual_amounts(known[0])], _FIRST_BUDGET * 2, must_change=True)
             return solved and self.accept(solved)
         if solved := search.run(self._starts(name), budget):
             return self.accept(solved)
@@ -112,6 +113,14 @@ class Solver:
             states = self.states + [steps for known in self.knowledge.solutions.values() for steps in known]
             for state in random.sample(states, min(len(states), _STATES_SCREENED)):
                 yield (*state, random.choice(fresh[-2:]))
+
+    def _with_usual_amounts(self, steps: Steps) -> Iterator[Steps]:
+        """A call may have been solved by moving nothing, before it was known how to give it something to move."""
+        record = unpack(steps[-1])[-1]
+        if plan := self.lab.book.plan(record.recipe):
+            usual = replace(plan.recipe, pins=self.lab.book.base[plan.instruction.name].pins, is_base=False)
+            raw = pack(Record(recipe=self.lab.book.draft(usual), actor=record.actor))
+            yield from ((*known[0], raw) for known in list(self.knowledge.solutions.values())[:_STATES_SCREENED])
 
     def _remembered(self, name: str) -> Iterator[Recipe]:
         """The base recipe, with what worked for slots of the same names where it is only a guess."""

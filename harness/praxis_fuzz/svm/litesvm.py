@@ -121,7 +121,7 @@ class LiteSvm:
         if account is MISSING and key not in self._loaded:
             self._load([])
             found = self._vm.get_account(Pubkey(key))
-            return found and Account(found.lamports, found.data, bytes(found.owner), found.executable)
+            return Account(found.lamports, found.data, bytes(found.owner), found.executable) if found else None
         return account if account.lamports else None
 
     def set_account(self, address: SupportsBytes, account: Account) -> None:

@@ -1,6 +1,6 @@
 """Who holds what, and what a transaction moved."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from typing import NamedTuple
 
 from praxis_fuzz.svm.protocol import Account, rent_exempt
@@ -35,7 +35,7 @@ def movements(before: Callable[[bytes], Account], changes: Mapping[bytes, Accoun
 
 
 def net_gains(
-    holders: Mapping[bytes, object] | frozenset[bytes],
+    holders: Container[bytes],
     before: Callable[[bytes], Account],
     changes: Mapping[bytes, Account],
 ) -> dict[bytes, int]:

@@ -23,9 +23,9 @@ def _singleton(step: Step) -> str | None:
     for slot, source in call.scope.plan.sources.items() if not call.attack else ():
         key = call.scope[slot]
         is_new = key in step.changes and not step.start.account(key).data
-        if is_new and isinstance(source, Derived) and all(isinstance(seed, Literal) for seed in source.seeds):
-            if call.scope.wallet in step.changes[key].data:
-                return slot
+        is_single = isinstance(source, Derived) and all(isinstance(seed, Literal) for seed in source.seeds)
+        if is_new and is_single and call.scope.wallet in step.changes[key].data:
+            return slot
     return None
 
 
