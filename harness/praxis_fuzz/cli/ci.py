@@ -45,7 +45,7 @@ def ci(
     else:
         summary = run_campaign(project, settings_for(project, seeds=corpora, **limits), as_json)
         console(as_json).print(headline(summary), soft_wrap=True)
-        results = views.gather_results(project, source_roots, stacks=True)
+        results = views.gather_results(project, source_roots, stacks=True, seeds=corpora)
         builder, name = results.builder, project.target.name
         pages = {"dashboard.html": dashboard_page(results), "profile.svg": results.profile.profiler.svg()}
         views.tell_written([views.write_view(folder, name, *page) for page in pages.items()], as_json)

@@ -26,7 +26,7 @@ source_root_option = click.option(
 
 
 def load_inputs(project: Project, corpora: Iterable[Path] = (), required: bool = True) -> list[bytes]:
-    """Shortest first, so that each step is credited to the shortest input that has it."""
+    """In byte order: inputs that begin alike then run together, while their steps are still cached."""
     from praxis_fuzz.engine.ledger import load_entries
 
     target, own = project.target, project.store.corpus.folder
@@ -34,17 +34,19 @@ def load_inputs(project: Project, corpora: Iterable[Path] = (), required: bool =
     inputs = {data for data, _ in load_entries(target, [folder for folder in folders if folder.exists()])}
     if required and not inputs:
         raise InputError(f"{folders[0]}: the corpus is empty; run `praxis fuzz` first")
-    return sorted(inputs, key=lambda data: (len(data), data))
+    return sorted(inputs)
 
 
-def gather_results(project: Project, source_roots: tuple[Path, ...], stacks: bool) -> Results:
+def gather_results(
+    project: Project, source_roots: tuple[Path, ...], stacks: bool, seeds: Iterable[Path] = ()
+) -> Results:
     """A campaign that found no input still has a report, which says so."""
     from praxis_fuzz.engine.runs import run_files
     from praxis_fuzz.report.debug_info import DebugInfo
     from praxis_fuzz.report.results import gather
     from praxis_fuzz.report.terminal import progress_bar
 
-    inputs = load_inputs(project, required=not run_files(project.store))
+    inputs = load_inputs(project, [project.store.corpus.folder, *seeds], required=not run_files(project.store))
     debug = DebugInfo(project.target, warn, source_roots)
     return gather(project.target, project.store, inputs, debug, stacks, progress_bar)
 

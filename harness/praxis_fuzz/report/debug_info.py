@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +10,7 @@ import numpy as np
 from praxis_fuzz.errors import InputError
 from praxis_fuzz.executor.target import Target
 from praxis_fuzz.files import MEGABYTE, read_file
-from praxis_fuzz.sbpf.dwarf import Lines, Span, read_lines
+from praxis_fuzz.sbpf.dwarf import Lines, read_lines
 from praxis_fuzz.sbpf.reader import read_program
 from praxis_fuzz.sbpf.symbols import Symbols
 
@@ -39,19 +39,15 @@ class DebugInfo:
     @cached_property
     def lines(self) -> Lines:
         """File names are absolute paths here."""
+        find = cache(self._find)
         try:
-            lines = read_lines(self._elf, self.symbols.text_address, len(self.symbols.program.code))
+            lines = read_lines(self._elf, self.symbols.text_address, len(self.symbols.program.code), find)
         except ValueError as error:
             self._warn(f"{self._path}: its DWARF is damaged ({error}); going on without lines")
             return Lines([], [])
-        found = {name: self._find(name) for name in {span.file for spans in lines for span in spans}}
-        if found and not any(found.values()):
+        if find.cache_info().misses and not any(lines):
             self._warn(f"{self._path}: none of its source files is under {self._roots[0]}; going on without lines")
-
-        def located(spans: list[Span]) -> list[Span]:
-            return [span._replace(file=path) for span in spans if (path := found[span.file])]
-
-        return Lines(located(lines.own), located(lines.inlined))
+        return lines
 
     def _find(self, name: str) -> str | None:
         if not name.isprintable():

@@ -5,6 +5,7 @@ That is what an upgrade does, and it keeps one early difference from hiding all 
 
 from collections.abc import Iterator, Sequence
 from copy import copy
+from itertools import count
 
 from pydantic import BaseModel
 
@@ -22,7 +23,7 @@ from praxis_fuzz.text import base58, printable
 from praxis_fuzz.world import tokens
 
 _SUCCEEDS = "succeeds"
-_MAX_SHRUNK = 40  # each takes hundreds of transactions
+_SHRINK_TRIES, _LEAST_TRIES = 3000, 20  # shared among the differences; the first tries are those that drop steps
 
 
 class Difference(BaseModel):
@@ -58,10 +59,9 @@ class Comparison:
             if key := self._key(visit.step):
                 found.setdefault(key, []).append(visit.path)
         results: list[Divergence] = []
-        commonest = sorted(found, key=lambda key: (-len(found[key]), key))
-        for key in track(commonest, "Shortening the sequences"):
+        for key in track(sorted(found), "Shortening the sequences"):
             trace = self._executor.run_steps(min(found[key], key=lambda path: len(b"".join(path))))
-            trace = self._shrunk(trace, key) if len(results) < _MAX_SHRUNK else trace
+            trace = self._shrunk(trace, key, max(_SHRINK_TRIES // len(found), _LEAST_TRIES))
             results.append(
                 Divergence(
                     instruction=printable(key[0]),
@@ -73,8 +73,12 @@ class Comparison:
             )
         return sorted(results, key=lambda each: (each.fails_on_both, len(each.steps), each.instruction))
 
-    def _shrunk(self, trace: Trace, key: tuple[str, ...]) -> Trace:
+    def _shrunk(self, trace: Trace, key: tuple[str, ...], tries: int) -> Trace:
+        tried = count()
+
         def judge(steps: list[bytes]) -> Verdict | None:
+            if next(tried) >= tries:
+                return None
             other = [step for step in self._executor.run_steps(steps) if step.calls]
             return Verdict("", "", "", other, other[-1]) if other and self._key(other[-1]) == key else None
 

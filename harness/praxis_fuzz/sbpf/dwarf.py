@@ -2,7 +2,7 @@
 
 import io
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from elftools.dwarf.ranges import BaseAddressEntry
@@ -23,8 +23,11 @@ class Lines(NamedTuple):
     inlined: list[Span]  # for each inlined call, the line that makes it
 
 
-def read_lines(elf: bytes, text_address: int, length: int) -> Lines:
-    """Empty without DWARF. Raises ValueError if it is damaged. `length` is the program's, in instructions."""
+def read_lines(elf: bytes, text_address: int, length: int, locate: Callable[[str], str | None]) -> Lines:
+    """Empty without DWARF. Raises ValueError if it is damaged. `length` is the program's, in instructions.
+
+    `locate` gives the path of a source file, or None if its lines are not wanted.
+    """
     lines = Lines([], [])
 
     def add(spans: list[Span], file: str | None, line: int, low: int, high: int) -> None:
@@ -40,7 +43,9 @@ def read_lines(elf: bytes, text_address: int, length: int) -> Lines:
         for unit in dwarf.iter_CUs():
             if not (table := dwarf.line_program_for_CU(unit)):
                 continue
-            files = _files(unit, table)
+            files = {number: locate(name) for number, name in _files(unit, table).items()}
+            if not any(files.values()):
+                continue  # most of a Rust program's DWARF is that of its dependencies
             for file, line, low, high in _rows(table, text_address):
                 add(lines.own, files.get(file), line, low, high)
             for file, line, low, high in _inlined_calls(dwarf, unit):
