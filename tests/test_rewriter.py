@@ -107,9 +107,7 @@ def test_every_way_to_run_or_fail_is_unchanged(build):
 
 
 @VM_CASES
-@pytest.mark.parametrize(
-    "selector", [0, 1, 2, 3, 4, 5, 9], ids=["success", "error", "panic", "abort", "failed-cpi", "cpi", "heap"]
-)
+@pytest.mark.parametrize("selector", [0, 1, 2, 3, 4, 5, 9])
 def test_coverage_survives(build, selector):
     probes = Probes(read_program((folder_of("vm_cases") / build).read_bytes()))
     logs, unknown_case = run(probes.build(), case(selector, 10**7)).logs, run(probes.build(), case(99)).logs

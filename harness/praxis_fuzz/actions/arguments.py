@@ -13,7 +13,7 @@ from hashlib import shake_128
 from praxis_fuzz.actions import amounts
 from praxis_fuzz.actions.naming import AMOUNT, is_payee, usual_number, words
 from praxis_fuzz.actions.scope import Scope
-from praxis_fuzz.actions.sources import Actor, Literal, Source, as_bytes
+from praxis_fuzz.actions.sources import Actor, Literal, Number, Source, as_bytes
 from praxis_fuzz.idl import types
 from praxis_fuzz.idl.memo import cached_by_identity
 from praxis_fuzz.idl.types import Count, Int, Type
@@ -117,6 +117,7 @@ class IntNode(Node):
     def __init__(self, layout: Type, path: str, position: int, ordinal: int = 0) -> None:
         super().__init__(layout, path, position, ordinal)
         self._usual = usual_number(path, self.layout)
+        self._is_amount = self._usual == Number(AMOUNT)
         self._modulus = 1 << 8 * self.layout.size
         self._lowest = -self._modulus // 2 if self.layout.signed else 0
 
@@ -130,6 +131,8 @@ class IntNode(Node):
                 usual, value = value, amounts.draw(scope, steer[0], steer[1], value, self.layout)
                 if not 0 < value <= max(4 * usual, LARGEST_SENSIBLE if self.layout.size >= 8 else 100):
                     scope.sensible = False
+            elif value > LARGEST_SENSIBLE and self._is_amount:  # pinned by the solver
+                scope.sensible = False
             if (bounds := scope.plan.bounds.get(path)) and not bounds.start <= value < bounds.stop:
                 value = bounds.start + value % (bounds.stop - bounds.start)
             drawn[path] = (value - self._lowest) % self._modulus + self._lowest

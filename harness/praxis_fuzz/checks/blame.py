@@ -93,6 +93,21 @@ def blame_attack(trace: Trace) -> Blame | None:
     return None
 
 
+def blame_duplicate(trace: Trace) -> Blame | None:
+    """One account of the program that a call changed through two slots."""
+    for step in trace:
+        for call in step.calls if step.hostile else ():
+            keys = list(call.scope.values())
+            for slot, key in reversed(call.scope.items()):
+                if (
+                    keys.count(key) > 1
+                    and key in step.changes
+                    and step.start.account(key).owner == call.scope.world.program_id
+                ):
+                    return Blame("duplicate-account", step, slot, f"{slot} may be an account that the call already has")
+    return None
+
+
 def blame_type(step: Step) -> Blame | None:
     """An account that is not what its slot's name says."""
     for call in step.calls:
@@ -157,9 +172,11 @@ def _mixed(trace: Trace) -> tuple[Step, str] | None:
 def _names_another(step: Step, call: Call, role: str) -> bool:
     """Whether an honest account in the call says that this role is somebody else's."""
     world, index = call.scope.world, step.before.index
-    for key in call.scope.values():
-        account = step.start.account(key)
-        if account.owner != world.program_id or key in index.tainted or call.scope.wallet in account.data:
+    states = {key: each for key in call.scope.values() if (each := step.start.account(key)).owner == world.program_id}
+    if any(call.scope.wallet in account.data for account in states.values()):
+        return False  # the attacker is the authority of its own account
+    for key, account in states.items():
+        if key in index.tainted:
             continue
         if account_type := world.types.get(index.kind_of.get(key, "")):
             holders = (

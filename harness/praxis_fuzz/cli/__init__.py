@@ -40,7 +40,11 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except InputError as error:
+        except BrokenPipeError:
+            raise  # click ends quietly
+        except KeyboardInterrupt:
+            ctx.exit(130)  # click's own 1 would mean a finding
+        except (InputError, OSError) as error:
             from praxis_fuzz.text import printable
 
             click.echo(f"error: {printable(str(error))}", err=True)

@@ -61,7 +61,7 @@ class Planner:
             unsolved = len(self.solver.unsolved)
             self.solver.observe(trace)
             self._fruitless *= unsolved == len(self.solver.unsolved)
-            self.solver.states.append(steps)
+            self.solver.states += [steps] if all(step.sensible for step in trace) else []
         if self._aimed_at and name not in self._aimed_at:
             return
         if new_edges and (is_honest or last.success):
@@ -86,7 +86,7 @@ class Planner:
         self._besieged.add((name, calls))
 
     def _around(self, flawed: set[str]) -> Iterator[Attempt]:
-        """A known bug in a path's set-up hides the bugs after it, so solve again without it, and besiege those paths."""
+        """A known bug in a path's set-up hides those after it, so solve again without it and besiege the result."""
         book, run = self.lab.book, self.lab.executor.run_steps
         spoilt = {
             name
@@ -107,7 +107,7 @@ class Planner:
             self._flawed_at_siege = len(flawed)
             self._first_sieges.append(self._around(flawed))
         elapsed, self._inputs = inputs - self._inputs, inputs
-        unsolved, known = len(self.solver.unsolved), len(self.solver.knowledge.effective)
+        unsolved, known = len(self.solver.unsolved), len(self.solver.knowledge.changing)
         if not self._first_sieges and self._first_paths and known > self._known_at_siege * 1.2:
             # The first sieges began before it was known how to make other accounts, or how to withdraw.
             self._first_sieges.extend(map(self.siege, self._first_paths.values()))

@@ -7,12 +7,16 @@ from praxis_fuzz.actions.attacks.base import FOLLOW, Attack
 from praxis_fuzz.actions.attacks.discriminator_collision import discriminator_collision
 from praxis_fuzz.actions.attacks.duplicate_account import duplicate_account
 from praxis_fuzz.actions.attacks.hook_extra_account import hook_extra_account
+from praxis_fuzz.actions.attacks.lamports_drain import lamports_drain
+from praxis_fuzz.actions.attacks.missing_signer import missing_signer
 from praxis_fuzz.actions.attacks.reinitialization import reinitialization
+from praxis_fuzz.actions.attacks.revival import revival
 from praxis_fuzz.actions.attacks.token_mint_mismatch import token_mint_mismatch
 from praxis_fuzz.actions.attacks.wrong_pda_seeds import wrong_pda_seeds
 from praxis_fuzz.actions.naming import AMOUNT
 from praxis_fuzz.checks.court import as_actor
 from praxis_fuzz.executor.failures import blamed_slot
+from praxis_fuzz.executor.step import Step
 from praxis_fuzz.idl.types import Int
 from praxis_fuzz.solver.lab import Attempt, Steps
 from praxis_fuzz.solver.site import Site
@@ -27,12 +31,14 @@ _REPAIR_BUDGET, _SET_UP_BUDGET = 40, 80
 _SAME, _SMALL, _ONE = b"\0\0", b"\2\0", b"\1\1"
 # What these substitute depends on the state, so a refusal in one setting says nothing of the next.
 _OF_THE_STATE = (wrong_pda_seeds, discriminator_collision, duplicate_account, hook_extra_account, reinitialization)
+_BEYOND_REPAIR = (missing_signer, lamports_drain, revival)
 
 
 class Siege:
     def __init__(self, solver: Solver) -> None:
         self._solver, self._lab = solver, solver.lab
         self._attacks = list(solver.lab.target.binder.attacks.values())
+        self._successes: dict[tuple[Steps, bytes, int, int], list[Steps]] = {}
         self.completed: set[str] = set()
         self._repaired: set[tuple[int, int, int, bytes]] = set()
 
@@ -41,29 +47,49 @@ class Siege:
         path = self._lab.attempt(steps)
         if not path.last.success or not path.last.calls[-1].of_target:
             return
-        *companions, record = unpack(steps[-1])
-        companions = [each._replace(actor=ATTACKER) for each in companions]
-        slots = path.last.calls[-1].scope.plan.slots
         # Whether an attack fits a slot at all, or is refused on sight, is the same in every setting.
         settled: set[tuple[int, int, int]] = set()
         for before, actor, attacks in self._settings(path):
-            if actor == ATTACKER:
-                yield self._lab.attempt((*before, as_actor(steps[-1], ATTACKER)))
-            for attack, slot in product(attacks, range(len(slots))):
-                for variant in attack.variants:
-                    if (case := (attack.number, slot, variant)) in settled:
-                        continue
-                    attacked = record._replace(actor=actor, attack=attack.number, slot=slot, variant=variant)
-                    attempt = self._lab.attempt((*before, pack(*companions, attacked)))
-                    last = attempt.last
-                    if last.result:
-                        yield attempt
-                    if last.result and not last.success and blamed_slot(last) != slots[slot]:
-                        yield from self._press_on(attempt, attack, slot)
-                    elif not last.success and (attack not in _OF_THE_STATE or "Discriminator" in "".join(last.logs)):
-                        settled.add(case)
+            setting = before, steps[-1], actor, len(attacks)
+            if setting in self._successes:  # the oracles may know more by now
+                yield from map(self._lab.attempt, self._successes[setting])
+                continue
+            successes = []
+            for attempt in self._assault(before, path.last, actor, attacks, settled):
+                successes += [self._solver.keep(attempt).steps] if attempt.last.changes else []
+                yield attempt
+            self._successes[setting] = successes
         yield from self._plain_attempts(steps[:-1], steps[-1])
         self.completed.add(path.last.calls[-1].name)
+
+    def _assault(
+        self, before: Steps, honest: Step, actor: int, attacks: Sequence[Attack], settled: set[tuple[int, int, int]]
+    ) -> Iterator[Attempt]:
+        *companions, record = unpack(honest.raw)
+        companions = [each._replace(actor=ATTACKER) for each in companions]
+        if actor == ATTACKER:
+            yield self._lab.attempt((*before, as_actor(honest.raw, ATTACKER)))
+        for attack, (slot, name) in product(attacks, enumerate(honest.calls[-1].scope.plan.slots)):
+            for variant in attack.variants:
+                if (case := (attack.number, slot, variant)) in settled:
+                    continue
+                attacked = record._replace(actor=actor, attack=attack.number, slot=slot, variant=variant)
+                attempt = self._lab.attempt((*before, pack(*companions, attacked)))
+                last = attempt.last
+                if not last.result:
+                    is_settled = attack not in _OF_THE_STATE or self._lab.world.is_program(honest.calls[-1].scope[name])
+                elif last.success or blamed_slot(last) != name:
+                    is_settled = False
+                else:
+                    is_settled = attack not in (*_OF_THE_STATE, *_BEYOND_REPAIR) or "Discriminator" in "".join(
+                        last.logs
+                    )
+                if is_settled:
+                    settled.add(case)
+                if last.result:
+                    yield attempt
+                    if not last.success and blamed_slot(last) != name:
+                        yield from self._press_on(attempt, attack, slot)
 
     def _settings(self, path: Attempt) -> Iterator[tuple[Steps, int, Sequence[Attack]]]:
         """What has happened before, whose call the attacker sends, and the attacks to try on it."""
@@ -107,7 +133,7 @@ class Siege:
             slot,
             attempt.last.raw[RECIPE:ACTOR] + b"".join(step.raw for step in attempt.trace[:-1] if step.hostile),
         )
-        if attack.hostile and case not in self._repaired:
+        if attack.hostile and case not in self._repaired and attack not in _BEYOND_REPAIR:
             self._repaired.add(case)
             repaired = self._solver.repair(attempt.steps, _REPAIR_BUDGET)
             if repaired and repaired.last.success:

@@ -11,12 +11,12 @@ import signal
 import time
 import traceback
 from collections.abc import Callable
-from pathlib import Path
 from typing import NoReturn
 
 from praxis_fuzz.engine.fuzzer import Fuzzer
 from praxis_fuzz.engine.messages import Assignment, Entry, Link, News
 from praxis_fuzz.engine.tally import Tally
+from praxis_fuzz.engine.watchdog import watch_steps
 from praxis_fuzz.errors import InputError
 from praxis_fuzz.executor.target import Target
 from praxis_fuzz.findings.corpus import add_recipes
@@ -31,12 +31,12 @@ _FLAGS = {"entropic": "0", "len_control": "0", "reduce_inputs": "0", "rss_limit_
 _FIXED_FLAGS = {"max_len": str(MAX_INPUT), "handle_int": "0", "handle_term": "0", "detect_leaks": "0"}
 
 
-def work(target: Target, assignment: Assignment, link: Link, scratch: Path) -> NoReturn:
-    """Fuzz until told to stop, and end the process. libFuzzer leaves in `scratch` an input that timed out."""
+def work(target: Target, assignment: Assignment, link: Link, artifact: str) -> NoReturn:
+    """Fuzz until told to stop, and end the process. libFuzzer writes to `artifact` an input that timed out."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     try:
-        _Worker(target, assignment, link).run(scratch)
+        _Worker(target, assignment, link).run(artifact)
     except BaseException as error:
         _fail(link, error)
 
@@ -64,9 +64,10 @@ class _Worker:
         self._next_report = 0.0
         self._limit = self._settings.iterations
 
-    def run(self, scratch: Path) -> NoReturn:
+    def run(self, artifact: str) -> NoReturn:
         import atheris
 
+        watch_steps(self._settings.timeout_secs, self._report_timeout)
         for entries, is_stored in ((self._assignment.stored, True), (self._assignment.seeds, False)):
             for entry in entries:
                 self._adopt(entry, is_stored)
@@ -74,8 +75,8 @@ class _Worker:
         # Steps are freed by reference counts, so the collector would mostly walk what is there to stay.
         gc.freeze()
         gc.disable()
-        own = {"seed": self._settings.seed % (2**32 - 1) + 1, "timeout": max(1, round(self._settings.timeout_secs))}
-        flags = _FLAGS | self._settings.flags | _FIXED_FLAGS | own | {"artifact_prefix": f"{scratch}/"}
+        own = {"seed": self._settings.seed % (2**32 - 1) + 1, "timeout": self._settings.input_secs}
+        flags = _FLAGS | self._settings.flags | _FIXED_FLAGS | own | {"exact_artifact_path": artifact}
         mutator = self._fuzzer.mutator
         atheris.Setup(
             ["praxis", *(f"-{name}={value}" for name, value in flags.items())],
@@ -133,11 +134,15 @@ class _Worker:
         if self._fuzzer.new_bundles or time.monotonic() >= self._next_report:
             self._report()
 
-    def _report(self, finished: bool = False) -> None:
+    def _report_timeout(self, data: bytes) -> None:
+        self._report(finished=True, timed_out=(data, self._fuzzer.target.book.recipes_of(data)))
+
+    def _report(self, finished: bool = False, timed_out: Entry | None = None) -> None:
         fuzzer = self._fuzzer
         entries = [(data, fuzzer.target.book.recipes_of(data)) for data in fuzzer.new_inputs]
         edges = fuzzer.feedback.edges[self._reported_edges :]
-        self._link.send(News(fuzzer.totals(with_blockers=finished), edges, entries, fuzzer.new_bundles, finished))
+        tally = fuzzer.totals(with_blockers=finished)
+        self._link.send(News(tally, edges, entries, fuzzer.new_bundles, finished, timed_out=timed_out))
         if finished:
             os._exit(0)
         self._reported_edges += len(edges)

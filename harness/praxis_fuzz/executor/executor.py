@@ -59,11 +59,11 @@ class Executor:
     def step(self, state: State, raw: bytes) -> Step:
         if step := state.next.get(raw):
             return step
-        calls = [call for record in unpack(raw) if (call := self._bind(state, record))]
-        if len(calls) > 1 and not all(
-            call.instructions and call.scope.hostile == calls[0].scope.hostile for call in calls
-        ):
-            calls = []  # nobody shares a transaction with the attacker, or with the clock
+        records = unpack(raw)
+        calls = [call for record in records if (call := self._bind(state, record))]
+        if len(records) > 1 and not _can_share(calls, len(records)):
+            calls = []
+
         step = Step(raw, state, calls)
         if calls:
             self._perform(step, calls)
@@ -129,6 +129,13 @@ class Executor:
             moved = net_gains(world.attacker_keys, step.start.account, step.changes)
             gains = added(gains, {asset: amount for asset, amount in moved.items() if asset not in index.tainted})
         step.after = State(end, index, gains, before.tallies)
+
+
+def _can_share(calls: list[Call], count: int) -> bool:
+    """Nobody shares a transaction with the attacker, with the clock, or with a call that cannot be made."""
+    return len(calls) == count and all(
+        call.instructions and call.scope.hostile == calls[0].scope.hostile for call in calls
+    )
 
 
 def _weight(step: Step) -> int:

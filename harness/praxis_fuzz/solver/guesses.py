@@ -49,11 +49,11 @@ def other_arguments(site: Site, knowledge: Knowledge, random: Random) -> Iterato
 def other_set_up(site: Site, knowledge: Knowledge, random: Random) -> Iterator[Edit]:
     """Run something more first, the instructions that share most accounts with this one before the others."""
     slots = set(site.plan.slots)
-    names = [name for name in knowledge.solutions if name in knowledge.effective]
+    names = [name for name in knowledge.solutions if name in knowledge.changing]
     overlap = {name: len(slots & set(site.book.base[name].sources)) + likeness(name, site.call.name) for name in names}
     names.sort(key=lambda name: -overlap[name] - 3 * random.random())
     for name in names:
-        steps = random.choice(knowledge.solutions[name])
+        steps = random.choice(knowledge.solutions[name][: random.choice((1, None))])
         merged = site.merged_with(steps)
         yield site.preceded_by(_as_caller(site, steps[-1:]))
         yield merged
@@ -61,7 +61,7 @@ def other_set_up(site: Site, knowledge: Knowledge, random: Random) -> Iterator[E
         if merged:  # a delay or a crash in prices often stands between the two
             yield (*merged[:-1], pack(_WAITS[1]), merged[-1])
             if not site.world.feeds.isdisjoint(site.keys.values()):
-                yield (*merged[:-1], pack(_CRASH), merged[-1])
+                yield from ((*merged[:-1], *[pack(_CRASH)] * times, merged[-1]) for times in (1, 2))
         else:
             record = unpack(steps[-1])[0]
             handles = bytes(random.getrandbits(8) for _ in range(CHOICE_COUNT))
@@ -119,7 +119,16 @@ def _values(explainer: Explainer, path: str, random: Random) -> list[Source]:
             stored: list[Source] = [field for name, field, _ in named[:3] if likeness(name, path) or field.size == size]
             stored += [Plus(field, 1) for name, field, _ in explainer.fields if likeness(name, path)][:1]
             if size >= 8:
-                numbers = [current // 100, 1, current * 1000, AMOUNT, 1000, 10**12, 256**size // (1 + signed) - 1]
+                numbers = [
+                    current // 2,
+                    current // 100,
+                    1,
+                    current * 1000,
+                    AMOUNT,
+                    1000,
+                    10**12,
+                    256**size // (1 + signed) - 1,
+                ]
                 return [*stored, *map(Number, numbers), Plus(Now(), 3600), Number(2**64), Number(0)]
             numbers = [0, 1, 2, current + 1, 64, random.randrange(3, 16), 100, 255, 1000, -64 * signed, 10_000]
             return [*stored[:2], *(Number(number) for number in dict.fromkeys(numbers) if number != current)]

@@ -10,10 +10,10 @@ from random import Random
 from praxis_fuzz.executor.failures import blamed_slot, failure_line
 from praxis_fuzz.executor.step import mistyped_slot
 from praxis_fuzz.solver import guesses
-from praxis_fuzz.solver.evidence import Evidence
+from praxis_fuzz.solver.evidence import Evidence, Mismatch, Part
 from praxis_fuzz.solver.explain import Explainer
 from praxis_fuzz.solver.key_repairs import KeyRepairs
-from praxis_fuzz.solver.knowledge import Knowledge
+from praxis_fuzz.solver.knowledge import Knowledge, is_effective
 from praxis_fuzz.solver.lab import Attempt, Lab, Steps
 from praxis_fuzz.solver.log_repairs import log_repairs
 from praxis_fuzz.solver.number_repairs import number_repairs, shifted_arguments
@@ -55,7 +55,7 @@ class Search:
         """Returns an attempt that succeeds, or None. Either way `best` got furthest."""
 
         def is_done(attempt: Attempt) -> bool:
-            return bool(attempt.last.changes) if must_change else attempt.last.success
+            return is_effective(attempt.last) if must_change else attempt.last.success
 
         deadline = self._lab.work + budget
         for steps in starts:
@@ -120,6 +120,8 @@ class Search:
         repair_key = KeyRepairs(lab, explainer, evidence, options)
         blamed = blamed_slot(site.step)
         mismatches = list(evidence.key_mismatches())
+        if site.under_attack and _is_refused(site, mismatches):
+            return
         mismatches[:24] = sorted(mismatches[:24], key=lambda mismatch: mismatch.origin.name != blamed)
         keys = self._untried(edit for mismatch in mismatches for edit in repair_key(mismatch))
         numbers = self._untried(
@@ -148,6 +150,16 @@ class Search:
 
     def _untried(self, edits: Iterable[Edit]) -> Iterator[Steps]:
         return (steps for steps in edits if steps and steps not in self._tried)
+
+
+def _is_refused(site: Site, mismatches: list[Mismatch]) -> bool:
+    """Whether the program last objected to the attacked account itself, which no other slot can make up for."""
+    last = [
+        each.origin for each in mismatches if {each.ours, each.theirs} == {mismatches[0].ours, mismatches[0].theirs}
+    ]
+    attacked = site.scope.attacked
+    follows = any(each.name != attacked and each.part in (Part.TOKEN_FIELD, Part.OWNER) for each in last)
+    return not follows and any(each.name == attacked and each.part in (Part.KEY, Part.OWNER) for each in last)
 
 
 def _interleaved(*streams: Iterable[Edit]) -> Iterator[Edit]:

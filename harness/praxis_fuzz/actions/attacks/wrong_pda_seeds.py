@@ -31,7 +31,7 @@ def others_like(scope: Scope, slot: str) -> list[bytes]:
         records = (scope.record._replace(actor=actor) for actor in HONEST)
         found = [Scope(scope.world, scope.state, scope.plan, record)[slot] for record in records]
         found = [each for each in found if scope.account(each).data]
-    return [each for each in dict.fromkeys(found) if each != key]
+    return [each for each in dict.fromkeys(found) if each not in scope.values()]
 
 
 def _with_lower_bump(scope: Scope, slot: str, skip: int) -> bytes | None:

@@ -100,6 +100,7 @@ def _nothing_stops_it(trace: Trace, payout: Step) -> blame.Blame:
     earlier = [step for step in trace if step is not payout]
     return (
         blame.blame_type(payout)
+        or blame.blame_duplicate(trace)
         or blame.blame_authority(earlier)
         or blame.Blame("fund-loss", payout, None, "it may name the amount")
     )
