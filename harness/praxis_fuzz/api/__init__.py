@@ -1,0 +1,1 @@
+"""What harness files and tests use. The public names are those of `praxis_fuzz`."""
