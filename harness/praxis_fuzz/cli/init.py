@@ -28,12 +28,17 @@ def configure(ctx: Ctx) -> None:
     """Runs once, before fuzzing starts. For example:
 
     admin = ctx.spawn_signer("admin")
-    vault = ctx.spawn_pda(b"vault", admin)
     ctx.call("initialize", fee_bps=30, accounts={"admin": admin})  # the other accounts are solved
 
     @ctx.invariant
-    def solvent(svm, result):
-        assert svm.account(vault).lamports >= ctx.read(vault).total_deposits
+    def solvent(svm):
+        for vault in svm.read_all("vault"):
+            assert svm.balance(vault.address) >= vault.total_deposits
+
+    @ctx.invariant(after="deposit")
+    def deposit_is_booked(svm, result, before):
+        old, new = before.read(result.accounts.vault), svm.read(result.accounts.vault)
+        assert new.total_deposits == old.total_deposits + result.args.amount
     """
 '''
 
