@@ -80,13 +80,56 @@ def minimize(project: Project, into: Path | None, min_inputs: int, folders: tupl
     """Merge corpora into the smallest set with the same coverage, leaving out what triggers a finding."""
     from praxis_fuzz.engine.ledger import load_entries
     from praxis_fuzz.engine.minimize import replace_corpus, smallest_cover
+    from praxis_fuzz.files import locked
     from praxis_fuzz.findings.corpus import Corpus
 
     target, destination = project.target, Corpus(into) if into else project.store.corpus
     sources = [
         folder for folder in (*(folders or (project.store.corpus.folder,)), destination.folder) if folder.exists()
     ]
-    inputs = {data: None for data, _ in load_entries(target, sources)}
-    chosen = smallest_cover(target, inputs, min_inputs)
-    replace_corpus(target, destination, chosen)
+    with locked(destination.folder, refusal="a campaign is using this corpus, and would lose its recipes"):
+        # In byte order, inputs that begin alike run together, while their steps are still cached.
+        inputs = sorted({data for data, _ in load_entries(target, sources)})
+        chosen = smallest_cover(target, inputs, min_inputs)
+        replace_corpus(target, destination, chosen)
     click.echo(f"{destination.folder}: {len(chosen)} inputs, from {len(inputs)}")
+
+
+@corpus.command()
+@project_options()
+@click.argument("archive", type=PATH)
+@folders_argument
+def export(project: Project, archive: Path, folders: tuple[Path, ...]) -> None:
+    """Write the inputs and their recipes to one file. The same inputs always give the same bytes."""
+    from praxis_fuzz.errors import InputError
+    from praxis_fuzz.files import read_file, write_file
+    from praxis_fuzz.findings.archive import canonical, pack_archive
+    from praxis_fuzz.findings.corpus import MAX_INPUT_FILE_BYTES, MAX_RECIPE_BYTES, Corpus, checked_recipe
+
+    corpora = [Corpus(folder) for folder in folders] or [project.store.corpus]
+    # Inputs first: a campaign that is still running has written their recipes by then.
+    inputs = [read_file(path, MAX_INPUT_FILE_BYTES) for each in corpora for path in each.input_files()]
+    paths = [path for each in corpora for path in each.recipe_files()]
+    if not inputs:
+        raise InputError(f"{corpora[0].folder}: the corpus is empty")
+    content = canonical(inputs, (checked_recipe(read_file(path, MAX_RECIPE_BYTES), path).serialized for path in paths))
+    write_file(archive, pack_archive(content))
+    click.echo(f"{archive}: {len(content.inputs)} inputs, {len(content.recipes)} recipes")
+
+
+@corpus.command("import")
+@project_options()
+@click.option("--into", type=PATH, help="The corpus to add to.  [default: the campaign's]")
+@click.argument("archive", type=PATH)
+def import_(project: Project, into: Path | None, archive: Path) -> None:
+    """Add an archive's inputs and recipes to a corpus. Nothing is written unless all of it is sound."""
+    from praxis_fuzz.files import read_file
+    from praxis_fuzz.findings.archive import MAX_ARCHIVE_BYTES, parse_archive
+    from praxis_fuzz.findings.corpus import Corpus
+
+    content = parse_archive(read_file(archive, MAX_ARCHIVE_BYTES), archive)
+    destination = Corpus(into) if into else project.store.corpus
+    destination.add_recipes(content.recipes)
+    for data in content.inputs:
+        destination.add(data, ())
+    click.echo(f"{destination.folder}: {len(content.inputs)} inputs imported")

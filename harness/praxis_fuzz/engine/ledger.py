@@ -7,6 +7,7 @@ from pathlib import Path
 from praxis_fuzz.checks.pack import select_checks
 from praxis_fuzz.engine.messages import Entry
 from praxis_fuzz.engine.settings import Settings
+from praxis_fuzz.engine.watchdog import name_of
 from praxis_fuzz.executor.target import Target
 from praxis_fuzz.files import read_file
 from praxis_fuzz.findings.bundle import Bundle, make_bundle
@@ -14,8 +15,8 @@ from praxis_fuzz.findings.corpus import MAX_INPUT_FILE_BYTES, Corpus, add_recipe
 from praxis_fuzz.findings.finding import Finding, signature
 from praxis_fuzz.findings.replay import replay
 from praxis_fuzz.findings.store import Store
-from praxis_fuzz.text import base58
-from praxis_mutators.record import RECORD_SIZE
+from praxis_fuzz.text import base58, printable
+from praxis_mutators.record import MAX_INPUT, RECORD_SIZE, unpack
 
 
 class Ledger:
@@ -41,24 +42,30 @@ class Ledger:
             self._store.save(bundle)
             self.findings[finding.id] = finding
 
-    def file_timeout(self, data: bytes, seconds: float) -> None:
-        """The input is not run again here: it would hang the supervisor too."""
+    def file_timeout(self, entry: Entry, seconds: float) -> str | None:
+        """Returns the name of its last call. The input is not run again here: it would hang the supervisor too."""
+        data, limit = entry[0][:MAX_INPUT], self._settings.timeout_secs
+        add_recipes(self._target.book, entry[1], "a worker")
+        name = next((name_of(self._target, record) for record in unpack(data)[-1:]), None)
         finding = Finding(
-            id=signature(("timeout",)),
+            id=signature(("timeout", name or "")),
+            instruction=name and printable(name),
             kind="timeout",
             severity="medium",
             confidence="suspected",
-            message=f"an input ran for more than {self._settings.timeout_secs:g} s",
+            message=f"a call, with the harness's code for it, ran for more than {limit:g} s",
             actions=len(data) // RECORD_SIZE,
             found_after_secs=round(seconds, 2),
         )
-        self.file(make_bundle(self._target, finding, "", [], data))
+        self.file(make_bundle(self._target, finding, "", [], data).model_copy(update={"timeout_secs": limit}))
+        return name
 
     def _replay_command(self, finding: Finding) -> str:
         config = self._target.config
         words: list[object] = ["--config", config.source]
         if not config.source:
-            words = ["--program", config.program.path, "--idl", config.program.idl][: 4 if config.program.idl else 2]
+            words = ["--program", config.program.path]
+            words += ["--idl", config.program.idl] if config.program.idl else []
             words += ["--program-id", base58(config.program.id)] if config.program.id else []
         words += ["--forked"] * (config.backend.fuzz == "fork")
         words += ["--out", self._store.folder.absolute(), "--seed", finding.id]
@@ -72,13 +79,15 @@ class Ledger:
 def load_entries(target: Target, paths: Iterable[Path]) -> list[Entry]:
     """The inputs of these corpus folders or files. Their recipes are entered in the target's book."""
     inputs: list[bytes] = []
+    beside_files: dict[Path, None] = {}
     for path in paths:
         if path.is_dir():
             inputs += Corpus(path).load(target.book)
         else:
-            for folder in (path.parent, path.parent.parent / "corpus"):
-                Corpus(folder).load_recipes(target.book)
             inputs.append(read_file(path, MAX_INPUT_FILE_BYTES))
+            beside_files |= {path.parent: None, path.absolute().parent.parent / "corpus": None}
+    for folder in beside_files:
+        Corpus(folder).load_recipes(target.book)
     return [(data, target.book.recipes_of(data)) for data in inputs]
 
 
@@ -87,8 +96,11 @@ def current_findings(target: Target, store: Store) -> list[Finding]:
     enabled = (None, *select_checks(target.config.checks.enabled))
 
     def holds(bundle: Bundle) -> bool:
-        if bundle.program_sha256 == target.digest and bundle.finding.kind != "invariant":
+        """A harness may have changed although the program has not."""
+        if bundle.program_sha256 == target.digest and bundle.finding.kind not in ("invariant", "timeout"):
             return True
-        return bundle.finding.kind != "timeout" and replay(target, bundle).reproduced
+        if not (reproduced := replay(target, bundle).reproduced):
+            store.outdated.add(bundle.finding.id)
+        return reproduced
 
     return [bundle.finding for bundle in store.bundles() if bundle.finding.check in enabled and holds(bundle)]

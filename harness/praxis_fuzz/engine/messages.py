@@ -18,6 +18,7 @@ class Assignment:
     seeds: list[Entry]
     findings: list[Finding]
     elapsed: float
+    avoided: frozenset[str] = frozenset()  # instructions and actions that keep timing out
 
 
 @dataclass
@@ -28,6 +29,7 @@ class News:
     bundles: list[Bundle] = field(default_factory=list)
     finished: bool = False
     error: Exception | None = None
+    timed_out: Entry | None = None  # the worker is stuck in this input's last step
 
 
 @dataclass

@@ -5,7 +5,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from praxis_fuzz.config.schema import first_problem
-from praxis_fuzz.engine.summary import Summary
+from praxis_fuzz.engine.summary import Summary, Totals
 from praxis_fuzz.errors import InputError
 from praxis_fuzz.files import MEGABYTE, read_file
 from praxis_fuzz.findings.store import Store
@@ -23,5 +23,12 @@ def read_run(path: Path) -> Summary:
         raise InputError(f"{path}: not a run's record that this release reads: {first_problem(error)}") from None
 
 
-def last_run(store: Store) -> Summary | None:
-    return next(map(read_run, reversed(run_files(store))), None)
+def earlier_totals(store: Store) -> Totals:
+    """Added up from every record, since the latest one knows nothing of a campaign that ran beside it."""
+    totals = Totals()
+    for run in map(read_run, run_files(store)):
+        totals.runs += 1
+        totals.seconds += run.seconds
+        totals.inputs += run.inputs
+        totals.transactions += run.transactions
+    return totals

@@ -16,7 +16,7 @@ from typing import NoReturn
 from praxis_fuzz.engine.fuzzer import Fuzzer
 from praxis_fuzz.engine.messages import Assignment, Entry, Link, News
 from praxis_fuzz.engine.tally import Tally
-from praxis_fuzz.engine.watchdog import watch_steps
+from praxis_fuzz.engine.watchdog import avoid, watch_steps
 from praxis_fuzz.errors import InputError
 from praxis_fuzz.executor.target import Target
 from praxis_fuzz.findings.corpus import add_recipes
@@ -36,6 +36,7 @@ def work(target: Target, assignment: Assignment, link: Link, artifact: str) -> N
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     try:
+        avoid(target, assignment.avoided)
         _Worker(target, assignment, link).run(artifact)
     except BaseException as error:
         _fail(link, error)

@@ -4,21 +4,24 @@ from __future__ import annotations
 
 import platform
 from importlib.metadata import version
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 import msgpack
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from praxis_fuzz import __version__
+from praxis_fuzz.config.accounts import MAX_ACCOUNT_SIZE
 from praxis_fuzz.config.schema import first_problem
 from praxis_fuzz.errors import InputError
 from praxis_fuzz.executor.step import Step, Trace, input_of
 from praxis_fuzz.executor.target import Target
 from praxis_fuzz.findings.finding import Finding
 from praxis_fuzz.svm.protocol import MISSING, Account
-from praxis_mutators.record import MAX_INPUT
+from praxis_fuzz.text import printable
+from praxis_mutators.record import MAX_INPUT, MAX_RECORDS
 
 MAX_BUNDLE_BYTES = 256 << 20
+_MAX_ITEMS = 100_000
 Key = Annotated[bytes, Field(min_length=32, max_length=32)]
 Unsigned = Annotated[int, Field(ge=0, lt=2**64)]
 
@@ -30,7 +33,7 @@ class _Part(BaseModel):
 class StoredAccount(_Part):
     address: Key
     lamports: Unsigned
-    data: bytes
+    data: Annotated[bytes, Field(max_length=MAX_ACCOUNT_SIZE)]
     owner: Key
 
     @classmethod
@@ -48,13 +51,19 @@ class StoredInstruction(_Part):
     flags: bytes  # for each key: 1 signs, 2 is writable
     data: bytes
 
+    @model_validator(mode="after")
+    def _flags_match_keys(self) -> Self:
+        if len(self.flags) != len(self.keys) or max(self.flags, default=0) > 3:
+            raise ValueError("each key needs a flag from 0 to 3")
+        return self
+
 
 class StoredTransaction(_Part):
     hostile: bool
     slot: Unsigned
     timestamp: Annotated[int, Field(ge=-(2**62), lt=2**62)]
     given: list[StoredAccount]  # to be set before it: those first named here, and those that the world changed
-    instructions: list[StoredInstruction]
+    instructions: Annotated[list[StoredInstruction], Field(min_length=1)]
     error: str | None
     changes: list[StoredAccount]
 
@@ -67,9 +76,13 @@ class Bundle(_Part):
     recipes: list[bytes]
     program_id: Key
     program_sha256: str
-    stand_ins: list[Key]
-    transactions: list[StoredTransaction]
+    stand_ins: Annotated[list[Key], Field(max_length=256)]
+    transactions: Annotated[list[StoredTransaction], Field(max_length=2 * MAX_RECORDS)]
     environment: dict[str, str]
+    timeout_secs: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None  # the limit that a timeout passed
+
+    def to_json(self) -> str:
+        return self.model_dump_json(indent=1) + "\n"
 
     def to_bytes(self) -> bytes:
         fields = self.model_dump(exclude={"finding"})
@@ -81,12 +94,14 @@ class Bundle(_Part):
         try:
             if content.removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"{"):
                 return cls.model_validate_json(content.decode("utf-8-sig"))
-            fields = msgpack.unpackb(content)
+            fields = msgpack.unpackb(content, max_array_len=_MAX_ITEMS, max_map_len=_MAX_ITEMS)
+            if fields["format"] != 1:  # said first, since the rest of a later format may look like anything
+                raise InputError(f"{origin}: a bundle of format {printable(str(fields['format'])[:20])}; this reads 1")
             return cls.model_validate(fields | {"finding": Finding.model_validate_json(fields["finding"])})
         except ValidationError as error:
             raise InputError(f"{origin}: not a bundle that this release reads: {first_problem(error)}") from None
-        except (ValueError, TypeError, KeyError, msgpack.UnpackException) as error:
-            raise InputError(f"{origin}: not a bundle: {type(error).__name__}") from None
+        except (ValueError, TypeError, KeyError, RecursionError, msgpack.UnpackException):
+            raise InputError(f"{origin}: not a bundle, or a damaged one") from None
 
 
 def environment() -> dict[str, str]:

@@ -1,18 +1,23 @@
 """A corpus on disk: one raw file for each input, as libFuzzer keeps them, and the recipes that they use."""
 
-from collections.abc import Iterable, Iterator
+import os
+from collections.abc import Iterable
+from functools import lru_cache
 from hashlib import sha1, sha256
 from pathlib import Path
 
 from praxis_fuzz.actions.plan import Book
-from praxis_fuzz.actions.recipe import parse_recipe
+from praxis_fuzz.actions.recipe import Recipe, parse_recipe
+from praxis_fuzz.actions.sources import Encoded, Proof
 from praxis_fuzz.errors import InputError
 from praxis_fuzz.executor.target import Target
 from praxis_fuzz.files import MEGABYTE, read_file, write_file
+from praxis_fuzz.text import printable
 from praxis_mutators.record import MAX_INPUT, MAX_RECORDS, RECORD_SIZE, Kind, unpack
 
 CORPUS_FORMAT = "praxis corpus 1"
 MAX_RECIPE_BYTES = MAX_INPUT_FILE_BYTES = MEGABYTE
+_MAX_PARTS = 128
 
 
 def input_name(data: bytes) -> str:
@@ -27,10 +32,10 @@ class Corpus:
             raise InputError(f"{self._marker}: this release reads only {CORPUS_FORMAT!r}")
 
     def input_files(self) -> list[Path]:
-        return sorted(_files(self.folder))
+        return _files(self.folder)
 
     def recipe_files(self) -> list[Path]:
-        return sorted(_files(self.folder / "recipes"))
+        return _files(self.folder / "recipes")
 
     def load(self, book: Book) -> list[bytes]:
         """Enter the recipes in the book, and return the inputs, shortest first."""
@@ -44,12 +49,12 @@ class Corpus:
 
     def add(self, data: bytes, recipes: Iterable[bytes]) -> None:
         """Recipes go first, so that no input is ever on disk without them."""
-        if not self._written and not self._marker.exists():
-            write_file(self._marker, CORPUS_FORMAT + "\n")
         self.add_recipes(recipes)
         write_file(self.folder / input_name(data), data)
 
     def add_recipes(self, recipes: Iterable[bytes]) -> None:
+        if not self._marker.exists():
+            write_file(self._marker, CORPUS_FORMAT + "\n", sync=True)
         for recipe in recipes:
             if recipe not in self._written:
                 write_file(self.folder / "recipes" / sha256(recipe).hexdigest()[:16], recipe)
@@ -58,19 +63,40 @@ class Corpus:
 
 def add_recipes(book: Book, recipes: Iterable[bytes], origin: object) -> None:
     for recipe in recipes:
-        try:
-            book.add(parse_recipe(recipe))
-        except ValueError as error:
-            raise InputError(f"{origin}: {error}") from None
+        book.add(checked_recipe(recipe, origin))
 
 
-def _files(folder: Path) -> Iterator[Path]:
+@lru_cache(4096)  # thousands of inputs share a few recipes
+def _parsed(serialized: bytes) -> Recipe:
+    """Also refuses what the solver never writes and a call could not be built from."""
+    recipe = parse_recipe(serialized)
+    for _, source, *_ in (*recipe.bindings, *recipe.pins, *recipe.twists, *recipe.patches):
+        for each in source.walk():
+            if isinstance(each, Encoded) and not 0 <= each.size <= _MAX_PARTS:
+                raise ValueError(f"not a recipe: a number of {each.size} bytes")
+            if isinstance(each, Proof) and len(each.subject) > _MAX_PARTS:
+                raise ValueError(f"not a recipe: a proof of {len(each.subject)} parts")
+    return recipe
+
+
+def checked_recipe(serialized: bytes, origin: object) -> Recipe:
+    if len(serialized) > MAX_RECIPE_BYTES:
+        raise InputError(f"{origin}: a recipe is larger than the limit of {MAX_RECIPE_BYTES:,} bytes")
     try:
-        yield from (path for path in folder.iterdir() if not path.name.startswith(".") and path.is_file())
+        return _parsed(serialized)
+    except ValueError as error:
+        raise InputError(f"{origin}: {printable(str(error)[:200])}") from None
+
+
+def _files(folder: Path) -> list[Path]:
+    try:
+        with os.scandir(folder) as entries:
+            names = sorted(entry.name for entry in entries if not entry.name.startswith(".") and entry.is_file())
     except FileNotFoundError:
-        return
+        return []
     except OSError as error:
         raise InputError(f"{folder}: {error.strerror}") from None
+    return [folder / name for name in names]
 
 
 def problem_with(target: Target, data: bytes) -> str | None:
@@ -79,5 +105,5 @@ def problem_with(target: Target, data: bytes) -> str | None:
         return f"it has {len(data)} bytes, and not 1 to {MAX_RECORDS} records of {RECORD_SIZE}"
     for record in unpack(data):
         if record.kind <= Kind.FORWARDED and record.recipe not in target.book:
-            return f"it uses recipe {record.recipe.hex()}, which is not in recipes/ or is for an instruction that the IDL lacks"
+            return f"its recipe {record.recipe.hex()} is not in recipes/, or is for an instruction that the IDL lacks"
     return None

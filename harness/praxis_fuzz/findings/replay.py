@@ -1,9 +1,14 @@
 """Rerun a finding, and say whether it is still there."""
 
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from praxis_fuzz.checks.court import SEVERITIES, Court, Verdict
 from praxis_fuzz.checks.oracles import ORACLES
+from praxis_fuzz.errors import InputError
 from praxis_fuzz.executor.executor import Executor
 from praxis_fuzz.executor.machine import Machine
 from praxis_fuzz.executor.step import Trace
@@ -14,6 +19,9 @@ from praxis_fuzz.findings.corpus import add_recipes
 from praxis_fuzz.findings.finding import signature
 from praxis_fuzz.svm.protocol import Clock, Instruction, Snapshot
 from praxis_fuzz.text import base58
+from praxis_mutators.record import split
+
+_MAX_TIMEOUT_SECS = 3600
 
 
 class Replay(NamedTuple):
@@ -24,26 +32,77 @@ class Replay(NamedTuple):
     warnings: list[str]
 
 
+class _TimedOut(KeyboardInterrupt):
+    """Of this class so that it passes through a harness's `except Exception`."""
+
+
 def replay(target: Target, bundle: Bundle) -> Replay:
-    add_recipes(target.book, bundle.recipes, f"the bundle of {bundle.finding.id}")
-    court = Court(Executor(target))
-    trace = [step for step in court.executor.run(bundle.input) if step.calls]
+    origin = f"the bundle of {bundle.finding.id!r:.40}"
+    add_recipes(target.book, bundle.recipes, origin)
+    court, limit = Court(Executor(target)), bundle.timeout_secs or target.config.fuzz.timeout_secs
+    trace, timed_out = run_limited(court.executor, bundle.input, limit)
+    if bundle.finding.kind == "timeout":
+        differences = [] if timed_out else [f"every step now ends within {limit:g} s"]
+        return Replay(trace, None, timed_out, differences, _warnings(target, bundle))
+    if timed_out:
+        return Replay(trace, None, False, [f"step {len(trace) + 1} now takes over {limit:g} s"], [])
     oracle = ORACLES.get(bundle.oracle)
     verdict = classified(oracle.judge(court, trace)) if oracle and trace else None
     if verdict and signature(verdict.key) != bundle.finding.id:
         verdict = None
-    differences = concrete_differences(target, bundle)
-    rebuilt = target.digest != bundle.program_sha256
-    warnings = ["the program has been rebuilt since this was recorded"] * rebuilt
-    now = environment()
-    for name in ("architecture", "solders"):
-        if bundle.environment.get(name) != now[name]:
-            warnings.append(f"recorded with {name} {bundle.environment.get(name)}, replayed with {now[name]}")
+    try:
+        differences = concrete_differences(target, bundle)
+    except BaseException as error:
+        if not isinstance(error, ValueError) and type(error).__name__ != "PanicException":  # Rust's has no module
+            raise
+        raise InputError(f"{origin}: the VM refuses its transactions or accounts") from None
     # The very same transactions and results show the same harm, unless a rule in Python was what said so.
-    reproduced = verdict is not None or (not differences and bundle.finding.kind not in ("invariant", "timeout"))
+    is_as_recorded = bool(bundle.transactions) and not differences
+    reproduced = verdict is not None or (is_as_recorded and bundle.finding.kind != "invariant")
     if not reproduced and not differences:
         differences = [f"every transaction ran as recorded, but no {bundle.finding.kind} finding follows"]
-    return Replay(trace, verdict, reproduced, differences, warnings)
+    return Replay(trace, verdict, reproduced, differences, _warnings(target, bundle))
+
+
+def _warnings(target: Target, bundle: Bundle) -> list[str]:
+    warnings = ["the program has been rebuilt since this was recorded"] * (target.digest != bundle.program_sha256)
+    now = environment()
+    for name in ("system", "architecture", "solders", "praxis"):
+        if bundle.environment.get(name) != now[name]:
+            warnings.append(f"recorded with {name} {bundle.environment.get(name)}, replayed with {now[name]}")
+    return warnings
+
+
+def run_limited(executor: Executor, data: bytes, limit_secs: float) -> tuple[Trace, bool]:
+    """The steps that ended, and whether one then ran past the limit."""
+    trace: Trace = []
+    try:
+        for raw in split(data):
+            with _time_limit(limit_secs):
+                trace += executor.run_steps([raw], trace[-1].after if trace else None)
+        with _time_limit(limit_secs):
+            executor.finish(trace)
+    except _TimedOut:
+        return [step for step in trace if step.calls], True
+    return [step for step in trace if step.calls], False
+
+
+@contextmanager
+def _time_limit(seconds: float) -> Iterator[None]:
+    def interrupt(*_: object) -> None:
+        raise _TimedOut
+
+    has_alarms = hasattr(signal, "setitimer") and threading.current_thread() is threading.main_thread()
+    if not has_alarms or signal.getitimer(signal.ITIMER_REAL)[0]:  # whoever set the timer has a limit of their own
+        yield
+        return
+    previous = signal.signal(signal.SIGALRM, interrupt)
+    try:
+        signal.setitimer(signal.ITIMER_REAL, min(seconds, _MAX_TIMEOUT_SECS), 0.1)  # again, in case it is swallowed
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, signal.SIG_DFL if previous is None else previous)
 
 
 def verdict_on(target: Target, data: bytes, court: Court | None = None) -> tuple[Trace, str, Verdict | None]:
@@ -56,7 +115,9 @@ def verdict_on(target: Target, data: bytes, court: Court | None = None) -> tuple
         for oracle in ORACLES.values()
         if (verdict := classified(oracle.judge(court, trace[:end])))
     ]
-    return trace, *max(found, key=lambda each: SEVERITIES.index(each[1].severity), default=("", None))
+    if not found:
+        return trace, "", None
+    return trace, *max(found, key=lambda each: SEVERITIES.index(each[1].severity))
 
 
 def concrete_differences(target: Target, bundle: Bundle) -> list[str]:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from praxis_fuzz.errors import InputError
-from praxis_fuzz.files import read_file, write_file
+from praxis_fuzz.files import locked, read_file, remove_abandoned, write_file
 from praxis_fuzz.findings.bundle import MAX_BUNDLE_BYTES, Bundle
 from praxis_fuzz.findings.corpus import Corpus, input_name
 from praxis_fuzz.findings.finding import Finding, by_severity
@@ -20,18 +20,26 @@ class Store:
         self.findings_folder, self.runs_folder, self.reports_folder = (
             folder / name for name in ("findings", "runs", "reports")
         )
+        self.outdated: set[str] = set()  # ids whose bundles no longer reproduce, so that any new one is better
 
     def save(self, bundle: Bundle) -> None:
-        """The bundle is the record, and goes first. The crash file and the JSON are views of it."""
+        """The bundle is the record. It goes last, so that it is never on disk without its crash file and JSON."""
         finding, folder = bundle.finding, self.findings_folder
         path = folder / f"{finding.id}.bundle"
-        outdated = read_bundle(path) if path.exists() else None
-        if outdated and outdated.program_sha256 == bundle.program_sha256 and outdated.finding.rank >= finding.rank:
-            return  # another campaign on this folder got there first
-        write_file(path, bundle.to_bytes())
-        self.corpus.add_recipes(bundle.recipes)
-        write_file(self.crash_file(bundle), bundle.input)
-        write_file(folder / f"{finding.id}.json", finding.model_dump_json(indent=2) + "\n")
+        with locked(folder):
+            old = read_bundle(path) if path.exists() else None
+            is_rival = old and old.program_sha256 == bundle.program_sha256 and finding.id not in self.outdated
+            if old and is_rival and old.finding.rank >= finding.rank:
+                return  # another campaign on this folder got there first
+            self.corpus.add_recipes(bundle.recipes)
+            write_file(self.crash_file(bundle), bundle.input)
+            write_file(folder / f"{finding.id}.json", finding.model_dump_json(indent=2) + "\n")
+            write_file(path, bundle.to_bytes(), sync=True)
+            self.outdated.discard(finding.id)
+
+    def tidy(self) -> None:
+        for folder in (self.corpus.folder, self.corpus.folder / "recipes", self.findings_folder, self.runs_folder):
+            remove_abandoned(folder)
 
     def crash_file(self, bundle: Bundle) -> Path:
         return (
