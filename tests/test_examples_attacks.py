@@ -76,8 +76,9 @@ def test_wrapped_balance(bank: Example) -> None:
 
 
 def test_uninitialized_account(bank: Example) -> None:
-    with exploit(bank, "AccountNotInitialized"):
-        bank.attack("emergency_withdraw", UNIT, operator=key("nothing"))
+    blank = bank.put(key("blank"), bank.id, bytes(72))
+    with exploit(bank, "AccountDiscriminatorMismatch"):
+        bank.attack("emergency_withdraw", UNIT, operator=blank)
 
 
 def test_account_of_another_type(bank: Example) -> None:

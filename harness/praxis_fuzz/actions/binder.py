@@ -6,6 +6,7 @@ from typing import NamedTuple
 from praxis_fuzz.actions import operations
 from praxis_fuzz.actions.arguments import compile_node
 from praxis_fuzz.actions.attacks.base import Attack, apply
+from praxis_fuzz.actions.attacks.duplicate_account import duplicate_account
 from praxis_fuzz.actions.plan import Book, Hint, Plan
 from praxis_fuzz.actions.recipe import EXTRA, Recipe
 from praxis_fuzz.actions.scope import Scope
@@ -78,6 +79,9 @@ class Binder:
             if attack and not apply(attack, scope):
                 return None
             keys = tuple([scope[slot] for slot in plan.slots])
+        for slot, rival in plan.rivals.items():
+            if scope[slot] == scope[rival] and slot not in scope.absent and attack is not duplicate_account:
+                return None
         flags = plan.flags
         if scope.absent or scope.unsigned:
             keys, flags = _without_privileges(scope, keys)

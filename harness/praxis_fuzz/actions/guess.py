@@ -138,9 +138,7 @@ class _Guesser:
             )
             return Pick(self._mint_kind(), self._mints.index(name) + is_second)
         if name in self._types:
-            alike = [other for other, kind in self._types.items() if kind is self._types[name]]
-            is_pair = len(alike) == 2 and not self._makes
-            return Pick(self._types[name].name, alike.index(name) * is_pair)
+            return Pick(self._types[name].name)
         if parts & {"oracle", "feed", "pyth", "price"}:
             return Pick(kinds.PRICE_UPDATES if "update" in parts else kinds.FEEDS)
         is_token_program = self._world.program_id in (TOKEN, TOKEN_2022) or self._instruction.tag == HOOK_TAG

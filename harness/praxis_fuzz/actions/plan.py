@@ -9,7 +9,7 @@ from itertools import islice
 from praxis_fuzz.actions.arguments import WIRE, Node, compile_node
 from praxis_fuzz.actions.guess import base_recipe
 from praxis_fuzz.actions.recipe import EXTRA, Recipe
-from praxis_fuzz.actions.sources import Argument, Source
+from praxis_fuzz.actions.sources import Argument, Pick, SameAs, Source
 from praxis_fuzz.idl.model import Instruction
 from praxis_fuzz.svm.protocol import SIGNER
 from praxis_fuzz.world.world import World
@@ -41,6 +41,16 @@ class Plan:
         self.signers = tuple(binding.slot for binding in bindings if binding.flags & SIGNER)
         self.pins, self.bounds = dict(recipe.pins) | hint.pins, hint.bounds
         self.wire_pins = any(path.startswith(WIRE) for path in self.pins)
+        self.rivals: dict[str, str] = {}  # for a slot, an earlier one of the same type that it has to differ from
+        first: dict[str, str] = {}
+        for slot, source in base.sources.items():
+            rival = first.setdefault(source.kind, slot) if isinstance(source, Pick) and source.kind[:1] != "$" else slot
+            if (
+                rival != slot
+                and not isinstance(self.sources[slot], SameAs)
+                and (self.sources[slot].has_choice or self.sources[rival].has_choice)
+            ):
+                self.rivals[slot] = rival
         choosing = [slot for slot, source in self.sources.items() if source.has_choice]
         self.handles = {slot: number % CHOICE_COUNT for number, slot in enumerate(choosing)}
 

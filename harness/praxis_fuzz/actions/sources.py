@@ -212,7 +212,11 @@ class Pick(Source):
     chooses = True
 
     def value(self, scope: Scope, slot: str) -> bytes:
-        return choose(scope.candidates(self.kind), scope, slot, self.skip)
+        keys = scope.candidates(self.kind)
+        if rival := scope.plan.rivals.get(slot):  # one account in two places is an attack
+            taken = scope[rival]
+            return choose([key for key in keys if key != taken], scope, slot, max(self.skip - 1, 0))
+        return choose(keys, scope, slot, self.skip)
 
 
 class Find(Source):

@@ -13,6 +13,7 @@ from praxis_fuzz.executor.step import Step, Trace, mistyped_slot
 from praxis_fuzz.idl.layout import static_fields
 from praxis_fuzz.svm.protocol import SIGNER
 from praxis_fuzz.world.state import TOKEN_ACCOUNTS
+from praxis_fuzz.world.tokens import is_token_account
 from praxis_fuzz.world.world import ATTACKER
 from praxis_mutators.record import Record, pack
 
@@ -78,10 +79,11 @@ def blame_attack(trace: Trace) -> Blame | None:
             scope = call.scope
             is_a_choice = call.attack is wrong_pda_seeds and scope.record.variant & OWN_BITS < LOWER_BUMP
             # Naming somebody's real account is what a crank does. Pairing it with one's own state is not.
-            if is_a_choice and (
-                scope[scope.attacked or ""] in step.before.index.tainted or not _states(step, call, tainted=True)
-            ):
-                continue
+            if is_a_choice:
+                theirs = _states(step, call, tainted=False)
+                if not theirs or not _states(step, call, tainted=True):
+                    continue
+                return _somebody_elses(step, scope.attacked if scope.attacked in theirs else theirs[0])
             if step.after.index is not step.before.index and not _states(step, call, tainted=False):
                 # This only set up something of the attacker's own. The flaw is where that is believed.
                 if mixed := _mixed(trace[trace.index(step) + 1 :]):
@@ -106,6 +108,28 @@ def blame_duplicate(trace: Trace) -> Blame | None:
                 ):
                     return Blame("duplicate-account", step, slot, f"{slot} may be an account that the call already has")
     return None
+
+
+def blame_vault(trace: Trace) -> Blame | None:
+    """Somebody else's token account, paid out on the word of the attacker's own state and nothing else."""
+    for step in trace:
+        for call in step.calls if step.hostile else ():
+            theirs = _states(step, call, tainted=False)
+            drained = {move.account for move in step.movements if move.amount < 0}
+            if (
+                theirs
+                and _states(step, call, tainted=True)
+                and all(
+                    call.scope[slot] in drained and is_token_account(step.start.account(call.scope[slot]))
+                    for slot in theirs
+                )
+            ):
+                return _somebody_elses(step, theirs[0])
+    return None
+
+
+def _somebody_elses(step: Step, slot: str) -> Blame:
+    return Blame("unchecked-address", step, slot, f"somebody else's {slot} is accepted with the attacker's state")
 
 
 def blame_type(step: Step) -> Blame | None:

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from praxis_fuzz.actions.binder import Call
+from praxis_fuzz.actions.operations import wait
 from praxis_fuzz.executor.executor import Executor
 from praxis_fuzz.executor.step import Step, Trace
 from praxis_fuzz.svm.protocol import Account, ExecResult
 from praxis_fuzz.world.holdings import LAMPORTS, net_gains
 from praxis_fuzz.world.state import State
 from praxis_fuzz.world.tokens import is_receipt
-from praxis_mutators.record import Record, pack, unpack
+from praxis_mutators.record import Kind, Record, pack, unpack
 
 SEVERITIES = ("info", "medium", "high", "critical")
 KINDS = (
@@ -65,6 +66,10 @@ class Court:
     def run(self, steps: Iterable[Step | bytes]) -> Trace:
         return self.executor.run_steps([step if isinstance(step, bytes) else step.raw for step in steps])
 
+    def without_delays(self, trace: Trace) -> Trace:
+        """The same sequence with one slot passing wherever more did."""
+        return self.run(pack(wait(1, 0)) if is_wait(step) else step for step in trace)
+
     def rerun_with(self, step: Step, key: bytes, account: Account) -> ExecResult:
         """The same transaction, with one account different."""
         return self.executor.machine.run(step.start.updated({key: account}), step.instructions)[0]
@@ -91,6 +96,10 @@ class Court:
                 if asset == LAMPORTS or not is_receipt(step.start.account(asset)):
                     totals[asset] = totals.get(asset, 0) + amount
         return totals
+
+
+def is_wait(step: Step) -> bool:
+    return bool(step.calls) and step.calls[0].scope.record.kind is Kind.CLOCK
 
 
 def as_actor(raw: bytes, actor: int) -> bytes:

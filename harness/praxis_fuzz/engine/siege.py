@@ -60,6 +60,7 @@ class Siege:
                 yield attempt
             self._successes[setting] = successes
         yield from self._plain_attempts(steps[:-1], steps[-1])
+        yield from self._plain_attempts(steps, steps[-1])
         self.completed.add(path.last.calls[-1].name)
 
     def _assault(
@@ -67,6 +68,7 @@ class Siege:
     ) -> Iterator[Attempt]:
         *companions, record = unpack(honest.raw)
         companions = [each._replace(actor=ATTACKER) for each in companions]
+        is_first = not settled
         if actor == ATTACKER:
             yield self._lab.attempt((*before, as_actor(honest.raw, ATTACKER)))
         for attack, (slot, name) in product(attacks, enumerate(honest.calls[-1].scope.plan.slots)):
@@ -77,7 +79,8 @@ class Siege:
                 attempt = self._lab.attempt((*before, pack(*companions, attacked)))
                 last = attempt.last
                 if not last.result:
-                    is_settled = attack not in _OF_THE_STATE or self._lab.world.is_program(honest.calls[-1].scope[name])
+                    is_program = self._lab.world.is_program(honest.calls[-1].scope[name])
+                    is_settled = is_program or (is_first and attack not in _OF_THE_STATE)
                 elif last.success or blamed_slot(last) != name:
                     is_settled = False
                 else:

@@ -36,8 +36,9 @@ from praxis_fuzz.sbpf.isa import (
 from praxis_fuzz.sbpf.reader import DERIVATIONS, HASHES, INVOKES, Program
 from praxis_fuzz.sbpf.rewriter import Place, Rewriter
 
-# `op` is the jump's opcode. A comparison by xor or by sol_memcmp_ counts as JEQ.
+# `op` is the opcode of the jump or division. A comparison by xor or by sol_memcmp_ counts as JEQ.
 COMPARISON = np.dtype([("left", "<u8"), ("right", "<u8"), ("op", "u1"), ("pc", "<u4"), ("source", "<u2"), ("", "u1")])
+_DIVISIONS = (0x34, 0x37, 0x94, 0x97)  # a divisor tells what an argument has to be aligned to
 _COMPARED_BYTES = 128
 _MAX_SLICES = 32
 
@@ -111,8 +112,9 @@ def _fields(line: str) -> list[bytes]:
 
 def _tap_comparisons(rewriter: Rewriter, emit: Assembler) -> None:
     program = rewriter.program
-    xors = np.flatnonzero(program.code.instructions["op"] == XOR | REG)
-    sites = np.union1d(program.branches, xors)
+    ops = program.code.instructions["op"]
+    divides = np.isin(ops & ~np.uint8(REG), _DIVISIONS) & (program.version != 2)
+    sites = np.union1d(program.branches, np.flatnonzero((ops == XOR | REG) | divides))
     found = program.code.instructions[sites]
     left = found["regs"] & 15
     spare = np.where(left == R8.number, R9.number, R8.number)

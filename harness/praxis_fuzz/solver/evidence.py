@@ -68,7 +68,7 @@ class Evidence:
         """Unequal 8-byte pieces of keys, tags and hashes, latest first."""
         rows = self._comparisons
         left, right = rows["left"], rows["right"]
-        unequal = np.isin(rows["op"] & 0xF0, (JEQ & 0xF0, JNE & 0xF0)) & (left != right)
+        unequal = _is_equality(rows) & (left != right)
         large = [(side >= _KEY_LIKE) & (side < _WORD - _KEY_LIKE) for side in (left, right)]
         for first, second in _latest(rows[unequal & (large[0] | large[1])], 80):
             if max(len(set(side.to_bytes(8, "little"))) for side in (first, second)) < 4:
@@ -83,7 +83,7 @@ class Evidence:
         rows = self._comparisons[self._lab.paths_to(self._comparisons) < COMMON]
         known = np.fromiter(origins, np.uint64, len(origins))
         rows = rows[np.isin(rows["left"], known) | np.isin(rows["right"], known)]
-        equalities = {(left, right) for left, right, op in rows[["left", "right", "op"]].tolist() if op & 0xB0 == 0x10}
+        equalities = set(rows[_is_equality(rows)][["left", "right"]].tolist())
         pairs = _latest(rows, _RECENT_NUMBERS)
         # A value that could be anything's is weak evidence, and waits.
         for is_telling in (True, False):
@@ -165,6 +165,10 @@ class Evidence:
         for in_slots, now in enumerate(reversed(site.step.start.clock)):
             origins[now % _WORD].append(Origin(Part.CLOCK, "", in_slots))
         return origins
+
+
+def _is_equality(rows: np.ndarray) -> np.ndarray:
+    return np.isin(rows["op"] & 0xF0, (JEQ & 0xF0, JNE & 0xF0))
 
 
 def _latest(rows: np.ndarray, count: int) -> list[tuple[int, int]]:

@@ -17,6 +17,7 @@ from praxis_fuzz.world.world import ATTACKER, HONEST
 from praxis_mutators.record import ARGS_SIZE, CHOICE_COUNT, Kind, Record, pack, unpack
 
 _WAITS = (wait(1, 0), wait(0, 0), wait(6, 255), wait(7, 255))
+_COMPANIONS = 8
 _CRASH = Record(Kind.PRICE, args=b"\1".ljust(ARGS_SIZE, b"\0"))
 
 
@@ -29,7 +30,7 @@ def missing_set_up(site: Site, knowledge: Knowledge) -> Edit:
         if not (makers := knowledge.makers.get(kind)):
             continue
         wanted = list(makers[0]) if not site.account(slot).lamports else []
-        if isinstance(source, Pick) and 0 < source.skip >= len(site.scope.candidates(kind)):
+        if slot in site.plan.rivals and len(site.scope.candidates(kind)) < 2:
             records = unpack(makers[0][-1])  # a second one, made by somebody else
             wanted.append(pack(*(each._replace(actor=(each.actor + 1) % ATTACKER) for each in records)))
         needed += [raw for raw in wanted if raw not in needed]
@@ -69,7 +70,7 @@ def other_set_up(site: Site, knowledge: Knowledge, random: Random) -> Iterator[E
             yield site.preceded_by((pack(record._replace(choices=handles)),))
 
 
-def other_circumstances(site: Site, knowledge: Knowledge) -> Iterator[Edit]:
+def other_circumstances(site: Site) -> Iterator[Edit]:
     steps = site.attempt.steps
     yield from (site.preceded_by((pack(record),)) for record in _WAITS)
     if not site.scope.hostile:
@@ -77,14 +78,21 @@ def other_circumstances(site: Site, knowledge: Knowledge) -> Iterator[Edit]:
         yield from (site.preceded_by((pack(Record(Kind.TRANSFER, variant=operation)),)) for operation in range(3))
         yield site.preceded_by((pack(_CRASH),))
     yield from (steps[:index] + steps[index + 1 :] for index in reversed(range(site.index)))
-    if INSTRUCTIONS in site.keys.values() and len(site.step.calls) < 3:
-        records = [call.scope.record for call in site.step.calls]
-        for name, recipe in site.book.base.items():
-            known = knowledge.solutions.get(name)
-            other = unpack(known[0][-1])[0] if known else Record(recipe=recipe.id)
-            other = other._replace(actor=site.record.actor)
-            yield site.with_records(*records, other)
-            yield site.with_records(other, *records)
+
+
+def companions(site: Site, knowledge: Knowledge) -> Iterator[Edit]:
+    """A call that reads the instructions sysvar may want another in its transaction, as a flash loan does."""
+    if INSTRUCTIONS not in site.keys.values() or len(site.step.calls) > 1:
+        return
+    book, slots = site.book, set(site.plan.slots)
+    others = [name for name in book.base if name != site.call.name]
+    others.sort(key=lambda name: (name in knowledge.solutions, -len(slots & set(book.base[name].sources))))
+    for name in others[:_COMPANIONS]:
+        known = knowledge.solutions.get(name)
+        other = unpack(known[0][-1])[0] if known else Record(recipe=book.base[name].id)
+        other = other._replace(actor=site.record.actor)
+        yield site.with_records(site.record, other)
+        yield site.with_records(other, site.record)
 
 
 def other_history(site: Site, knowledge: Knowledge, random: Random) -> Iterator[Edit]:
@@ -131,6 +139,7 @@ def _values(explainer: Explainer, path: str, random: Random) -> list[Source]:
                 ]
                 return [*stored, *map(Number, numbers), Plus(Now(), 3600), Number(2**64), Number(0)]
             numbers = [0, 1, 2, current + 1, 64, random.randrange(3, 16), 100, 255, 1000, -64 * signed, 10_000]
+            numbers += range(current + 2, current + 65)  # one of these is aligned
             return [*stored[:2], *(Number(number) for number in dict.fromkeys(numbers) if number != current)]
         case types.Bool() | types.Option():
             return [Number(int(not current))]

@@ -57,6 +57,8 @@ def _signed(value: int) -> int:
 def _argument(explainer: Explainer, path: str, is_length: bool, mismatch: Mismatch) -> Iterator[Edit]:
     site = explainer.site
     value, layout = site.scope.drawn[path], site.leaves[path].layout
+    if isinstance(value, int) and not mismatch.for_equality and 1 < mismatch.theirs < 2**32 and value % mismatch.theirs:
+        yield site.pin(path, Number(value + -value % mismatch.theirs))  # it may have been a divisor
     for offset in _other_side(mismatch):
         wanted = mismatch.theirs + offset
         if not isinstance(value, bytes):

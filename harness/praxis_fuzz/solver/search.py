@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from itertools import islice, zip_longest
 from random import Random
 
+from praxis_fuzz.actions.sources import SameAs
 from praxis_fuzz.executor.failures import blamed_slot, failure_line
-from praxis_fuzz.executor.step import mistyped_slot
+from praxis_fuzz.executor.step import Step, mistyped_slot
 from praxis_fuzz.solver import guesses
 from praxis_fuzz.solver.evidence import Evidence, Mismatch, Part
 from praxis_fuzz.solver.explain import Explainer
@@ -43,8 +44,11 @@ class Search:
     An error's own path adds branches, so a call that got further may score less. Tiring of each error makes up for it.
     """
 
-    def __init__(self, lab: Lab, knowledge: Knowledge, random: Random, guessing: bool = True) -> None:
+    def __init__(
+        self, lab: Lab, knowledge: Knowledge, random: Random, guessing: bool = True, sensible: bool = False
+    ) -> None:
         self._lab, self._knowledge, self._random, self._guessing = lab, knowledge, random, guessing
+        self._sensible = sensible  # whether to keep to amounts that a client would send
         self._open: list[_Lead] = []
         self._tries: Counter[str] = Counter()  # by error
         self._tried: set[Steps] = set()
@@ -93,6 +97,10 @@ class Search:
         last = attempt.last
         if not last.result or (last.success and not last.hostile and mistyped_slot(last, last.calls[-1])):
             return None  # that it works is for an attack to find: no honest client sends it
+        if last.success and (self._sensible or not self._guessing) and _repeats_an_account(last):
+            return None
+        if self._sensible and not all(step.sensible for step in attempt.trace):
+            return None
         if attempt.last.success or not self.best or attempt.score > self.best.score:
             self.best = attempt
         if attempt.signature not in self._signatures and attempt.last.calls[0].of_target:
@@ -133,6 +141,7 @@ class Search:
         if not self._guessing:
             yield from _interleaved(islice(keys, 16), islice(numbers, 16), islice(shifts, 24))
             return
+        yield from guesses.companions(site, knowledge)
         suspects = [slot for slot in site.plan.slots if slot == blamed]
         others = [slot for slot in site.plan.slots if slot != blamed]
         others.sort(key=lambda slot: (bool(site.account(slot).lamports) and slot in site.keys, random.random()))
@@ -144,12 +153,20 @@ class Search:
             *[self._untried(guesses.other_arguments(site, knowledge, random))] * (1 if blamed else 3),
             self._untried(guesses.other_set_up(site, knowledge, random)),
             self._untried(_interleaved(*(options.anything(slot) for slot in others), options.extra_slots())),
-            self._untried(guesses.other_circumstances(site, knowledge)),
+            self._untried(guesses.other_circumstances(site)),
             islice(self._untried(guesses.other_history(site, knowledge, random)), 150),
         )
 
     def _untried(self, edits: Iterable[Edit]) -> Iterator[Steps]:
         return (steps for steps in edits if steps and steps not in self._tried)
+
+
+def _repeats_an_account(step: Step) -> bool:
+    """Whether a slot was simply given the program's account that another one has. That is an attack, too."""
+    scope = step.calls[-1].scope
+    sources = (scope.plan.sources | dict(scope.plan.recipe.twists)).values()
+    repeated = (scope[source.slot] for source in sources if isinstance(source, SameAs))
+    return any(key in step.changes and step.start.account(key).owner == scope.world.program_id for key in repeated)
 
 
 def _is_refused(site: Site, mismatches: list[Mismatch]) -> bool:

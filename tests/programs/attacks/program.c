@@ -1,4 +1,4 @@
-// A small bank with eleven independent bugs, each in its own instruction and each needing another kind of attack.
+// A small bank with twelve independent bugs, each in its own instruction and each needing another kind of attack.
 #include "../common/ledger.h"
 
 ERROR(SameLedger, 6020, "The two ledgers must differ");
@@ -105,6 +105,27 @@ INSTRUCTION(open_shared_ledger) {
     return OK;
 }
 
+// The client allocates this ledger, at an address of its own choosing.
+INSTRUCTION(open_allocated_ledger) {
+    ACCOUNTS(owner, treasury, ledger);
+    SIGNER(owner);
+    MUT(ledger);
+    LOAD(Treasury, state, treasury);
+    OWNER(ledger, *ctx->program_id);
+    CONSTRAINT(ledger, ledger->data_len == TAG_SIZE + sizeof(Ledger));
+#ifdef FIXED
+    CONSTRAINT(ledger, *(const u64 *)ledger->data == 0);
+#else
+    // Bug: a live ledger is accepted as well as a blank one.
+    CONSTRAINT(ledger, *(const u64 *)ledger->data == 0 || *(const u64 *)ledger->data == TAG_Ledger);
+#endif
+    *(u64 *)ledger->data = TAG_Ledger;
+    Ledger *book = (Ledger *)(ledger->data + TAG_SIZE);
+    book->treasury = *treasury->key;
+    book->owner = *owner->key;
+    return OK;
+}
+
 INSTRUCTION(get_average_deposit) {
     ACCOUNTS(ledger);
     LOAD(Ledger, book, ledger);
@@ -168,7 +189,8 @@ INSTRUCTION(emergency_withdraw) {
     PAYOUT_ACCOUNTS();
 #ifndef FIXED
     // Bug: an operator account that was never initialized is taken to mean that there is no restriction.
-    if (operator->data_len < TAG_SIZE || *(const u64 *)operator->data == 0)
+    OWNER(operator, *ctx->program_id);
+    if (operator->data_len >= TAG_SIZE && *(const u64 *)operator->data == 0)
         return spend_reserve(treasury, state, vault, destination, args->amount);
 #endif
     LOAD(Operator, role, operator);
@@ -249,5 +271,5 @@ INSTRUCTION(refund_ticket) {
 }
 
 ANCHOR_PROGRAM(initialize, withdraw_reserve, open_ledger, deposit, withdraw, transfer, gift, forfeit, close_ledger,
-               open_shared_ledger, get_average_deposit, get_points, appoint_operator, pay_expense, emergency_withdraw,
-               buy_voucher, claim_voucher, buy_ticket, refund_ticket)
+               open_shared_ledger, open_allocated_ledger, get_average_deposit, get_points, appoint_operator,
+               pay_expense, emergency_withdraw, buy_voucher, claim_voucher, buy_ticket, refund_ticket)

@@ -8,7 +8,8 @@ def discriminator_collision(scope: Scope, slot: str, honest: bytes, variant: int
     index, program, account = scope.state.index, scope.world.program_id, scope.account(scope[slot])
     if account.owner != program and (account.lamports or scope.world.is_program(honest)):
         return None
-    kind = index.kind_of.get(scope[slot])
+    named = scope.world.type_named(slot)
+    kind = index.kind_of.get(scope[slot]) or (named and named.name)
     others = [
         keys[-1] for other, keys in index.hostile.items() if other != kind and scope.account(keys[-1]).owner == program
     ]

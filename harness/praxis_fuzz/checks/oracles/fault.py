@@ -4,12 +4,11 @@ import re
 from collections.abc import Hashable
 
 from praxis_fuzz.actions.arguments import LARGEST_SENSIBLE
-from praxis_fuzz.checks.court import Court, Oracle, Verdict
+from praxis_fuzz.checks.court import Court, Oracle, Verdict, is_wait
 from praxis_fuzz.executor.failures import failure_line, name_failure
 from praxis_fuzz.executor.step import Step, Trace
 from praxis_fuzz.idl.types import Int
 from praxis_fuzz.text import printable
-from praxis_mutators.record import Kind
 
 _EXHAUSTED = re.compile(r"exceeded CUs|Computational budget exceeded|exceeded maximum number of instructions")
 _FAULTED = re.compile(r"[Pp]anicked|Access violation|divi\w+ by zero|divide overflow|call depth|failed to complete")
@@ -38,8 +37,7 @@ def judge(court: Court, trace: Trace) -> Verdict | None:
     is_fault = _stopped_working(court, trace) if may_validate else kind != "panic"
     if not is_fault or not _follows_ordinary_use(trace):
         return Verdict(kind, "info", text, trace, step, site=site)
-    timeless = [each for each in trace if each.calls[0].scope.record.kind is not Kind.CLOCK]
-    only_later = len(timeless) < len(trace) and all(each.success for each in court.run(timeless))
+    only_later = any(map(is_wait, trace)) and all(each.success for each in court.without_delays(trace))
     return Verdict(kind, "medium", text, trace, step, check="FD-001" if only_later else None, site=site)
 
 
@@ -69,7 +67,7 @@ def _stopped_working(court: Court, trace: Trace) -> bool:
         return False
     last, previous = trace[-1].calls[-1], trace[-2].calls[-1]
     spends = "subtract" in "".join(trace[-1].logs[-8:])
-    is_cause = previous.scope.record.kind is Kind.CLOCK or (previous.name == last.name and not spends)
+    is_cause = is_wait(trace[-2]) or (previous.name == last.name and not spends)
     return is_cause and court.run([*trace[:-2], trace[-1]])[-1].success
 
 

@@ -19,7 +19,7 @@ def judge(court: Court, trace: Trace) -> Verdict | None:
     name, message, severity = step.violations[0]
     kinds = [each.calls[0].scope.record.kind if each.calls else None for each in trace]
     if Kind.CLOCK in kinds[-2:] and Kind.PRICE not in kinds:
-        timeless = court.run(each for each, kind in zip(trace, kinds, strict=True) if kind is not Kind.CLOCK)
+        timeless = court.without_delays(trace)
         if not court.executor.finish(timeless) and all(each.success and not each.violations for each in timeless):
             skipped = step.after.snapshot.clock.slot - court.executor.start.snapshot.clock.slot
             message = f"{message} (after {skipped:,} skipped slots)"

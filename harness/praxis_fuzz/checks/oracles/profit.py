@@ -101,6 +101,7 @@ def _nothing_stops_it(trace: Trace, payout: Step) -> blame.Blame:
     return (
         blame.blame_type(payout)
         or blame.blame_duplicate(trace)
+        or blame.blame_vault(trace)
         or blame.blame_authority(earlier)
         or blame.Blame("fund-loss", payout, None, "it may name the amount")
     )
