@@ -7,7 +7,6 @@ over 2 s or 1 GB. Crash files and the corpus go to artifacts/parsers/NAME/.
 
 import contextlib
 import json
-import operator
 import random
 import sys
 from collections.abc import Callable, Iterator
@@ -19,7 +18,10 @@ from typing import Any
 import atheris
 import msgpack
 
-with atheris.instrument_imports(include=["praxis_fuzz"]):
+instrumented = atheris.instrument_imports(include=["praxis_fuzz"])
+# Atheris never frees the operands of a comparison that it traces, and in the ELF reader those are large arrays.
+instrumented._trace_dataflow = sys.argv[1:2] != ["elf"]
+with instrumented:
     from praxis_fuzz.checks.leads import find_leads
     from praxis_fuzz.config import load_config, parse_config
     from praxis_fuzz.config.accounts import parse_account
@@ -41,7 +43,6 @@ with atheris.instrument_imports(include=["praxis_fuzz"]):
 
 ROOT = Path(__file__).resolve().parent.parent
 DEFAULT_FLAGS = ["-max_total_time=120", "-timeout=2", "-rss_limit_mb=1024", "-max_len=16384"]
-COMPARISONS = (operator.lt, operator.le, operator.eq, operator.ne, operator.gt, operator.ge)
 OWN_FLAGS = {"elf": ["-max_len=65536"], "bundle": ["-max_len=65536"]}
 
 
@@ -151,8 +152,6 @@ def main() -> None:
         sys.exit(f"usage: {sys.argv[0]} {{{','.join(PARSERS)}}} [libFuzzer flags]")
     name, flags = sys.argv[1], sys.argv[2:]
     parse, seeds = PARSERS[name]
-    if name == "elf":  # Atheris never frees the result of a comparison that it traces, and here those are arrays
-        atheris._trace_cmp = lambda left, right, kind, *_: COMPARISONS[kind](left, right)
 
     def test_one(content: bytes) -> None:
         try:

@@ -71,6 +71,7 @@ def test_a_recipe_from_before_a_field_was_added_keeps_its_id():
         ["Stored", "escrow"],
         ["Stored", "escrow", 8, 32, 1],
         ["Unheard"],
+        ["Derived", ["Fresh"], [["BumpOf", "maker"]]],
         ["Encoded", ["Fresh"], -1],
         ["Encoded", ["Fresh"], 1 << 40],
         ["Proof", 1, 64, [["Fresh"]] * 300],

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, redirect_stdout, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -138,7 +139,8 @@ def connected(address: str, parcel: Parcel) -> Iterator[ClusterLauncher]:
         ray.init(address, log_to_driver=False, logging_level="error")
     except (OSError, ValueError, RuntimeError, ImportError, ray.exceptions.RayError) as error:
         raise InputError(f"cannot join the Ray cluster at {address}: {' '.join(str(error).split())[:300]}") from None
-    try:
-        yield ClusterLauncher(parcel)
-    finally:
-        ray.shutdown()
+    with redirect_stdout(sys.stderr):  # Ray tells of a lost node on standard output, which --json needs
+        try:
+            yield ClusterLauncher(parcel)
+        finally:
+            ray.shutdown()

@@ -3,12 +3,13 @@
 import os
 from collections.abc import Iterable
 from functools import lru_cache
+from graphlib import CycleError, TopologicalSorter
 from hashlib import sha1, sha256
 from pathlib import Path
 
 from praxis_fuzz.actions.plan import Book
 from praxis_fuzz.actions.recipe import Recipe, parse_recipe
-from praxis_fuzz.actions.sources import Encoded, Proof
+from praxis_fuzz.actions.sources import BumpOf, Derived, Encoded, Proof
 from praxis_fuzz.errors import InputError
 from praxis_fuzz.executor.target import Target
 from praxis_fuzz.files import MEGABYTE, read_file, write_file
@@ -76,6 +77,15 @@ def _parsed(serialized: bytes) -> Recipe:
                 raise ValueError(f"not a recipe: a number of {each.size} bytes")
             if isinstance(each, Proof) and len(each.subject) > _MAX_PARTS:
                 raise ValueError(f"not a recipe: a proof of {len(each.subject)} parts")
+    bumps = {
+        slot: [each.slot for each in source.walk() if isinstance(each, BumpOf)]
+        for slot, source in recipe.sources.items()
+        if isinstance(source, Derived)
+    }
+    try:
+        TopologicalSorter(bumps).prepare()
+    except CycleError:
+        raise ValueError("not a recipe: an address is derived from its own bump") from None
     return recipe
 
 
