@@ -21,7 +21,7 @@ def unreached(summary):
 @pytest.fixture(scope="module")
 def picky(tmp_path_factory):
     project = project_of("picky", tmp_path_factory.mktemp("picky"))
-    return project, campaign(project, 1500)
+    return project, campaign(project, 3000)
 
 
 def test_it_finds_what_each_instruction_wants(picky):

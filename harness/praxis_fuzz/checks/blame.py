@@ -12,6 +12,7 @@ from praxis_fuzz.checks.court import Court
 from praxis_fuzz.executor.step import Step, Trace, mistyped_slot
 from praxis_fuzz.idl.layout import static_fields
 from praxis_fuzz.svm.protocol import SIGNER
+from praxis_fuzz.world.holdings import LAMPORTS
 from praxis_fuzz.world.state import TOKEN_ACCOUNTS
 from praxis_fuzz.world.tokens import is_token_account
 from praxis_fuzz.world.world import ATTACKER
@@ -81,7 +82,8 @@ def blame_attack(trace: Trace) -> Blame | None:
             # Naming somebody's real account is what a crank does. Pairing it with one's own state is not.
             if is_a_choice:
                 theirs = _states(step, call, tainted=False)
-                if not theirs or not _states(step, call, tainted=True):
+                is_free = scope.plan.sources[scope.attacked or ""].has_choice
+                if is_free or not theirs or not _states(step, call, tainted=True) or _pays_somebody(step):
                     continue
                 return _somebody_elses(step, scope.attacked if scope.attacked in theirs else theirs[0])
             if step.after.index is not step.before.index and not _states(step, call, tainted=False):
@@ -183,6 +185,11 @@ def _states(step: Step, call: Call, tainted: bool) -> list[str]:
             or (not tainted and key in step.changes and index.kind_of.get(key) == TOKEN_ACCOUNTS)
         )
     ]
+
+
+def _pays_somebody(step: Step) -> bool:
+    wallets = step.calls[0].scope.world.honest_wallets
+    return any(move.holder in wallets and move.asset != LAMPORTS and move.amount > 0 for move in step.movements)
 
 
 def _mixed(trace: Trace) -> tuple[Step, str] | None:
