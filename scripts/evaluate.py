@@ -110,7 +110,7 @@ def main(
             for folder in folders
             for seed in range(1, seeds + 1)
         }
-        summaries = dict(zip(outs, pool.map(lambda job: fuzz(*job, seconds, outs[job]), outs), strict=True))
+        summaries = dict(zip(outs, pool.map(lambda job: fuzz(job[0], job[1], seconds, outs[job]), outs), strict=True))
         notes = []
         for folder in folders:
             runs = [replayed(folder, summaries[job], outs[job], differential) for job in outs if job[0] == folder]

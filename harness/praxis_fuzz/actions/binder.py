@@ -1,6 +1,7 @@
 """Turn a record into a call, within the threat model."""
 
 from collections.abc import Callable, Mapping
+from itertools import compress
 from typing import NamedTuple
 
 from praxis_fuzz.actions import operations
@@ -20,6 +21,7 @@ from praxis_fuzz.world.world import ATTACKER_PROGRAM, HOOK_TAG, WALLET, World
 from praxis_mutators.record import Kind, Record
 
 _FORWARD = b"forward:"
+_SIGNS = bytes(flags & SIGNER for flags in range(256))
 
 
 class Call(NamedTuple):
@@ -71,14 +73,14 @@ class Binder:
 
     def _call(self, scope: Scope) -> Call | None:
         plan, record = scope.plan, scope.record
-        keys = tuple([scope[slot] for slot in plan.slots])
+        keys = tuple(map(scope.__getitem__, plan.slots))
         attack = self.attacks.get(record.attack) if record.attack is not None and keys else None
         if attack or scope.hostile:
             if scope.hostile:
                 _sign_as_attacker(scope)
             if attack and not apply(attack, scope):
                 return None
-            keys = tuple([scope[slot] for slot in plan.slots])
+            keys = tuple(map(scope.__getitem__, plan.slots))
         for slot, rival in plan.rivals.items():
             if scope[slot] == scope[rival] and slot not in scope.absent and attack is not duplicate_account:
                 return None
@@ -105,9 +107,7 @@ class Binder:
                 return False
             if not hostile and (not tainted.isdisjoint(keys) or world.attacker_wallet in data):
                 return False
-            for key, flag in zip(keys, flags, strict=True):
-                if not flag & SIGNER:
-                    continue
+            for key in compress(keys, flags.translate(_SIGNS)):
                 if hostile:
                     if key not in world.attacker_keys:
                         return False
@@ -116,7 +116,7 @@ class Binder:
                         return False
                     if not world.is_fresh(key) and not scope.account(key).lamports:
                         scope.supplies[key] = WALLET  # a hard-coded administrator
-        return hostile or not any(type(value) is bytes and value in tainted for value in scope.drawn.values())
+        return hostile or tainted.isdisjoint(scope.drawn.values())
 
 
 def _sign_as_attacker(scope: Scope) -> None:

@@ -9,7 +9,7 @@ from itertools import islice
 from praxis_fuzz.actions.arguments import WIRE, Node, compile_node
 from praxis_fuzz.actions.guess import base_recipe
 from praxis_fuzz.actions.recipe import EXTRA, Recipe
-from praxis_fuzz.actions.sources import Argument, Pick, SameAs, Source
+from praxis_fuzz.actions.sources import Argument, Literal, Pick, SameAs, Source
 from praxis_fuzz.idl.model import Instruction
 from praxis_fuzz.svm.protocol import SIGNER
 from praxis_fuzz.world.world import World
@@ -38,6 +38,12 @@ class Plan:
         self.slots = tuple(binding.slot for binding in bindings)
         self.flags = bytes(binding.flags for binding in bindings)
         self.sources = {binding.slot: binding.source for binding in bindings} | hint.sources
+        self.constants = {
+            slot: each.content
+            for slot, each in self.sources.items()
+            if type(each) is Literal and len(each.content) == 32
+        }
+        self._dependents: dict[str, list[str]] = {}
         self.signers = tuple(binding.slot for binding in bindings if binding.flags & SIGNER)
         self.pins, self.bounds = dict(recipe.pins) | hint.pins, hint.bounds
         self.wire_pins = any(path.startswith(WIRE) for path in self.pins)
@@ -60,12 +66,14 @@ class Plan:
 
     def dependents(self, slot: str) -> list[str]:
         """The slots that are worked out from this one, directly or not, each after those it needs."""
-        found = [slot]
-        for current in found:
-            for other, source in self.sources.items():
-                if current in source.slots and other not in found:
-                    found.append(other)
-        return found[1:]
+        if slot not in self._dependents:
+            found = [slot]
+            for current in found:
+                found += [
+                    other for other, source in self.sources.items() if current in source.slots and other not in found
+                ]
+            self._dependents[slot] = found[1:]
+        return self._dependents[slot]
 
 
 def shape_of(arguments: Node, choices: int = 0, slots: int = 0) -> Shape:

@@ -36,6 +36,7 @@ class Scope(dict[str, bytes]):
     )
 
     def __init__(self, world: World, state: State, plan: Plan, record: Record) -> None:
+        self.update(plan.constants)
         self.world, self.state, self.snapshot, self.plan, self.record = world, state, state.snapshot, plan, record
         self.wallet = WALLETS[record.actor]
         self.hostile = record.actor == ATTACKER
@@ -51,9 +52,9 @@ class Scope(dict[str, bytes]):
 
     def __missing__(self, slot: str) -> bytes:
         self[slot] = SYSTEM  # ends a cycle, and stands for a slot that the IDL no longer has
-        if source := self.plan.sources.get(slot):
-            self[slot] = source.key(self, slot)
-        return self[slot]
+        source = self.plan.sources.get(slot)
+        self[slot] = key = source.key(self, slot) if source else SYSTEM
+        return key
 
     def refill(self, slot: str) -> None:
         """Work a slot out again, after something that it depends on has changed."""

@@ -34,7 +34,9 @@ class Source:
     chooses: ClassVar[bool] = False  # whether a record's choice byte steers it
     makes_own_address: ClassVar[bool] = False  # and so may refer to its own slot
 
-    def __init_subclass__(cls) -> None:
+    def __init_subclass__(cls, is_key: bool = False) -> None:
+        if is_key:  # its value needs no conversion, which saves a call for most slots
+            cls.key = cls.value  # type: ignore[method-assign]
         Source.by_name[cls.__name__] = dataclass(frozen=True)(cls)
 
     def value(self, scope: Scope, slot: str) -> Any:
@@ -87,7 +89,7 @@ class Number(Source):
         return self.content
 
 
-class Actor(Source):
+class Actor(Source, is_key=True):
     """The record's actor, or the honest party that many places after it. The attacker has only itself."""
 
     after: int = 0
@@ -98,13 +100,13 @@ class Actor(Source):
         return WALLETS[(scope.record.actor + self.after) % ATTACKER]
 
 
-class Absent(Source):
+class Absent(Source, is_key=True):
     def value(self, scope: Scope, slot: str) -> bytes:
         scope.absent += (slot,)
         return scope.world.program_id
 
 
-class Fresh(Source):
+class Fresh(Source, is_key=True):
     chooses = True
 
     def value(self, scope: Scope, slot: str) -> bytes:
@@ -115,12 +117,12 @@ class OfSlot(Source):
     slot: str
 
 
-class SameAs(OfSlot):
+class SameAs(OfSlot, is_key=True):
     def value(self, scope: Scope, slot: str) -> bytes:
         return scope[self.slot]
 
 
-class OwnerOf(OfSlot):
+class OwnerOf(OfSlot, is_key=True):
     def value(self, scope: Scope, slot: str) -> bytes:
         account = scope.account(scope[self.slot])
         return account.owner if account.data else TOKEN
@@ -183,7 +185,7 @@ class Digest(Source):
         return sha256(b"".join([as_bytes(piece.value(scope, slot)) for piece in self.pieces])).digest()
 
 
-class Derived(Source):
+class Derived(Source, is_key=True):
     program: Source
     seeds: tuple[Source, ...]
 
@@ -204,7 +206,7 @@ class Created(Derived):
         return create_address(self.program.key(scope, slot), self.seed_values(scope, slot)), 0
 
 
-class Pick(Source):
+class Pick(Source, is_key=True):
     """An existing account of a kind: the newest but `skip`, unless the record chooses."""
 
     kind: str
@@ -219,7 +221,7 @@ class Pick(Source):
         return choose(keys, scope, slot, self.skip)
 
 
-class Find(Source):
+class Find(Source, is_key=True):
     """An existing account of a kind that holds these bytes at this offset."""
 
     kind: str
@@ -242,7 +244,7 @@ def choose(keys: list[bytes], scope: Scope, slot: str, skip: int = 0) -> bytes:
     return keys[-1 - skip % len(keys)]
 
 
-class TokenAccount(Source):
+class TokenAccount(Source, is_key=True):
     """The associated token account, or one at `address`. It is made if it is missing."""
 
     mint: Source

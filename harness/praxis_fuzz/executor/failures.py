@@ -27,7 +27,7 @@ def failure_line(step: Step) -> str:
         return re.sub(r"\d{3,}", "N", step.result.error or "") if step.result else ""
     # Each caller repeats its callee's error, after a line on compute units.
     at = len(logs) - 1
-    while at >= 2 and _FAILED.match(logs[at - 2]):
+    while at >= 2 and " failed: " in logs[at - 2] and _FAILED.match(logs[at - 2]):
         at -= 2
     return logs[at]
 

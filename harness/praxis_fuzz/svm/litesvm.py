@@ -75,9 +75,9 @@ class LiteSvm:
     def __init__(self, compute_units: int = MAX_COMPUTE_UNITS, heap_bytes: int = MAX_HEAP_BYTES) -> None:
         budget = ComputeBudget(False)
         budget.compute_unit_limit, budget.heap_size = compute_units, heap_bytes
-        self._vm = LiteSVM().with_compute_budget(budget).with_log_bytes_limit(None).with_transaction_history(0)
-        self._vm.with_sigverify(False).with_blockhash_check(False)
-        self._vm.set_account(PAYER.pubkey(), NativeAccount(10**18, b"", Pubkey.default()))
+        self.native = LiteSVM().with_compute_budget(budget).with_log_bytes_limit(None).with_transaction_history(0)
+        self.native.with_sigverify(False).with_blockhash_check(False)
+        self.native.set_account(PAYER.pubkey(), NativeAccount(10**18, b"", Pubkey.default()))
         self._state = Snapshot({}, {}, Clock())
         self._loaded: dict[bytes, Account] = {}
         self._loaded_clock = Clock()
@@ -109,18 +109,18 @@ class LiteSvm:
         signers = [PAYER, *(keypairs.get(key) for key in layout.keys[1 : layout.signers])]
         signatures = [signer.sign_message(signed_part) if signer else Signature.default() for signer in signers]
         self._load(tracked)
-        self._vm.with_sigverify(True)
+        self.native.with_sigverify(True)
         try:
             return self._run(VersionedTransaction.populate(unsigned.message, signatures), layout)
         finally:
-            self._vm.with_sigverify(False)
+            self.native.with_sigverify(False)
 
     def account(self, address: SupportsBytes) -> Account | None:
         key = bytes(address)
         account = self._state.account(key)
         if account is MISSING and key not in self._loaded:
             self._load([])
-            found = self._vm.get_account(Pubkey(key))
+            found = self.native.get_account(Pubkey(key))
             return Account(found.lamports, found.data, bytes(found.owner), found.executable) if found else None
         return account if account.lamports else None
 
@@ -131,7 +131,7 @@ class LiteSvm:
     def add_program(self, address: SupportsBytes, elf: bytes) -> None:
         """Load or replace a program. Raises ValueError if the loader refuses it, and the VM is then spoilt."""
         try:
-            self._vm.add_program(Pubkey(bytes(address)), elf)
+            self.native.add_program(Pubkey(bytes(address)), elf)
         except (KeyboardInterrupt, SystemExit):
             raise
         except BaseException as error:  # a Rust panic is no Exception
@@ -164,7 +164,7 @@ class LiteSvm:
                     continue
                 if key in self._state.base or key in self._state.changed:
                     loaded[key] = Account(0)  # unlike any state's, so it will be written
-                elif self._vm.get_account(Pubkey(key)) or key.startswith(_SYSVAR_PREFIX):
+                elif self.native.get_account(Pubkey(key)) or key.startswith(_SYSVAR_PREFIX):
                     built_in.add(key)
                 else:
                     loaded[key] = MISSING
@@ -181,16 +181,16 @@ class LiteSvm:
             account = changed.get(key) or base.get(key, MISSING)
             if loaded[key] is not account:
                 loaded[key] = account
-                self._vm.set_account(Pubkey(key), NativeAccount(account[0], account[1], Pubkey(account[2])))
+                self.native.set_account(Pubkey(key), NativeAccount(account[0], account[1], Pubkey(account[2])))
         if clock != self._loaded_clock:
             self._loaded_clock = clock
             epoch = clock.slot // SLOTS_PER_EPOCH
             epoch_start = clock.timestamp - clock.slot % SLOTS_PER_EPOCH * 2 // 5
-            self._vm.set_clock(NativeClock(clock.slot, epoch_start, epoch, epoch + 1, clock.timestamp))
+            self.native.set_clock(NativeClock(clock.slot, epoch_start, epoch, epoch + 1, clock.timestamp))
 
     def _run(self, transaction: VersionedTransaction, layout: Layout) -> Result:
         self.transactions += 1
-        outcome = self._vm.simulate_transaction(transaction)
+        outcome = self.native.simulate_transaction(transaction)
         if isinstance(outcome, FailedTransactionMetadata):
             return Result(outcome.meta(), outcome.err(), layout.keys, {})
         self.successes += 1
@@ -198,10 +198,9 @@ class LiteSvm:
         loaded = self._loaded
         for address, found in outcome.post_accounts()[1:]:
             key = bytes(address)
-            lamports = found.lamports
-            account = Account(lamports, found.data, bytes(found.owner)) if lamports else MISSING
-            if account != loaded[key]:
-                changes[key] = account
+            fields = (found.lamports, found.data, bytes(found.owner), False)
+            if fields != loaded[key] and (fields[0] or loaded[key][0]):
+                changes[key] = Account._make(fields) if fields[0] else MISSING
         if changes:
             self._state = self._state.updated(changes)
         return Result(outcome.meta(), None, layout.keys, changes)

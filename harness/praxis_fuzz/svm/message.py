@@ -18,6 +18,9 @@ class Layout(NamedTuple):
     heads: list[bytes]  # each instruction up to its data
 
     def serialize(self, instructions: Sequence[Instruction]) -> bytes:
+        if len(instructions) == 1:
+            data = instructions[0][3]
+            return self.front + self.heads[0] + short_length(len(data)) + data
         wire = self.front
         for head, instruction in zip(self.heads, instructions, strict=True):
             wire += head + short_length(len(instruction.data)) + instruction.data

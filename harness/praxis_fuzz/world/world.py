@@ -182,7 +182,8 @@ class World:
             slots = (slot for call in calls for slot, passed in call.items() if passed == key)
             kind = self.kind(new, known or next(slots, "account"))
             if kind != known:
-                kind_of = {other: each for other, each in kind_of.items() if other != key}
+                kind_of = dict(kind_of)
+                kind_of.pop(key, None)
                 if kind:
                     kind_of[key] = kind
             if hostile and not old.data and new.lamports and (new.data or key in self.attacker_keys):
