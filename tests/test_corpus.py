@@ -79,7 +79,7 @@ def test_a_corpus_outlives_new_and_reordered_instructions(corpus, tmp_path):
         [[(step.instructions, step.success) for step in trace] for trace in calls_with(corpus, tmp_path, each)]
         for each in (len, edit)
     )
-    assert after == before
+    assert all(new == old for new, old in zip(after, before, strict=True))
 
 
 def test_a_corpus_outlives_new_and_reordered_accounts(corpus, tmp_path):
@@ -90,11 +90,11 @@ def test_a_corpus_outlives_new_and_reordered_accounts(corpus, tmp_path):
     def first_calls(traces):
         """The binary still wants the old order, so later calls would start from another state.
 
-        Attacks and free choices count slots by position, and so may move to a neighbour.
+        Attacks, free choices and relative amounts count slots by position, and so may move to a neighbour.
         """
-        calls = [trace[0].calls[0] for trace in traces if not any(trace[0].raw[6:15]) and trace[0].calls]
+        calls = [trace[0].calls[0] for trace in traces if not any(trace[0].raw[6:]) and trace[0].calls]
         return [(call.name, {slot: key for slot, key in call.scope.items() if slot != "added"}) for call in calls]
 
     before, after = (first_calls(calls_with(corpus, tmp_path, each)) for each in (len, edit))
     assert before
-    assert after == before
+    assert all(new == old for new, old in zip(after, before, strict=True))

@@ -3,10 +3,14 @@
 import json
 import shutil
 
+import msgpack
 import pytest
 
-from campaign_support import ESCROW, SAMPLES, invoke
+from campaign_support import ESCROW, SAMPLES, escrow_with_harness, invoke
+from praxis_fuzz.errors import InputError
+from praxis_fuzz.findings.bundle import Bundle
 from praxis_fuzz.findings.store import Store, read_bundle
+from praxis_fuzz.text import key_of
 from support import config_of, folder_of
 
 BUNDLE = SAMPLES / "bundle-v1.bundle"
@@ -59,6 +63,15 @@ def test_a_finding_that_no_longer_holds_gives_way_to_a_longer_one(tmp_path):
     assert store.bundles() == [longer]
 
 
+def test_a_timeout_in_native_code_replays_without_hanging(tmp_path):
+    source = "def configure(ctx):\n    ctx.invariant(after='cancel')(lambda svm: sum(range(10**10)))\n"
+    bundle = read_bundle(BUNDLE)
+    bundle.finding.kind, bundle.timeout_secs = "timeout", 0.5
+    (tmp_path / "slow.bundle").write_bytes(bundle.to_bytes())
+    result = invoke("replay", *escrow_with_harness(tmp_path / "project", source), tmp_path / "slow.bundle", "--json")
+    assert (result.exit_code, len(json.loads(result.stdout)["steps"])) == (0, 1)
+
+
 def replay_edited(tmp_path, edit):
     document = json.loads(read_bundle(BUNDLE).to_json())
     edit(document)
@@ -76,9 +89,29 @@ def test_a_bundle_with_nothing_in_it_does_not_reproduce(tmp_path):
     assert replay_edited(tmp_path, lambda bundle: bundle.update(input="", transactions=[])).exit_code == 1
 
 
+def spoil_the_rent(bundle):
+    rent, transaction = key_of("SysvarRent111111111111111111111111111111111").hex(), bundle["transactions"][0]
+    transaction["given"].append({"address": rent, "lamports": 1, "data": "", "owner": rent})
+    transaction["instructions"][0].update(keys=[rent], flags="02")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        b'{"recipes":[' + b"1," * 400_000 + b"1]}",
+        msgpack.packb({"format": 1, "finding": "{}", "recipes": [[[]] * 1000] * 400}),
+    ],
+    ids=["json", "msgpack"],
+)
+def test_a_bundle_of_countless_values_is_refused_before_they_are_checked(content):
+    with pytest.raises(InputError, match="too many values"):
+        Bundle.from_bytes(content, "sample")
+
+
 @pytest.mark.parametrize(
     "edit",
     [
+        spoil_the_rent,
         lambda bundle: bundle.update(format=2),
         lambda bundle: bundle.update(recipes=["00"]),
         lambda bundle: bundle["transactions"][0]["instructions"][0].update(flags=""),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import platform
 from importlib.metadata import version
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import msgpack
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
@@ -21,7 +21,7 @@ from praxis_fuzz.text import printable
 from praxis_mutators.record import MAX_INPUT, MAX_RECORDS
 
 MAX_BUNDLE_BYTES = 256 << 20
-_MAX_ITEMS = 100_000
+_MAX_VALUES = 300_000  # a byte or two each on disk, but hundreds in memory
 Key = Annotated[bytes, Field(min_length=32, max_length=32)]
 Unsigned = Annotated[int, Field(ge=0, lt=2**64)]
 
@@ -93,15 +93,34 @@ class Bundle(_Part):
     def from_bytes(cls, content: bytes, origin: object) -> Bundle:
         try:
             if content.removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"{"):
-                return cls.model_validate_json(content.decode("utf-8-sig"))
-            fields = msgpack.unpackb(content, max_array_len=_MAX_ITEMS, max_map_len=_MAX_ITEMS)
+                return cls.model_validate_json(_bounded(content.decode("utf-8-sig")))
+            fields = _unpack(content)
             if fields["format"] != 1:  # said first, since the rest of a later format may look like anything
                 raise InputError(f"{origin}: a bundle of format {printable(str(fields['format'])[:20])}; this reads 1")
-            return cls.model_validate(fields | {"finding": Finding.model_validate_json(fields["finding"])})
+            return cls.model_validate(fields | {"finding": Finding.model_validate_json(_bounded(fields["finding"]))})
         except ValidationError as error:
             raise InputError(f"{origin}: not a bundle that this release reads: {first_problem(error)}") from None
         except (ValueError, TypeError, KeyError, RecursionError, msgpack.UnpackException):
-            raise InputError(f"{origin}: not a bundle, or a damaged one") from None
+            raise InputError(f"{origin}: not a bundle, or one that is damaged or has too many values") from None
+
+
+def _bounded(json: str) -> str:
+    if str.count(json, ",") > _MAX_VALUES:
+        raise ValueError
+    return json
+
+
+def _unpack(content: bytes) -> Any:
+    values = 0
+
+    def counted(container: Any) -> Any:
+        nonlocal values
+        if (values := values + 1 + len(container)) > _MAX_VALUES:
+            raise ValueError
+        return container
+
+    limits = {"max_array_len": _MAX_VALUES, "max_map_len": _MAX_VALUES}
+    return msgpack.unpackb(content, list_hook=counted, object_hook=counted, **limits)
 
 
 def environment() -> dict[str, str]:

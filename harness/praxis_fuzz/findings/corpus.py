@@ -71,7 +71,8 @@ def add_recipes(book: Book, recipes: Iterable[bytes], origin: object) -> None:
 def _parsed(serialized: bytes) -> Recipe:
     """Also refuses what the solver never writes and a call could not be built from."""
     recipe = parse_recipe(serialized)
-    for _, source, *_ in (*recipe.bindings, *recipe.pins, *recipe.twists, *recipe.patches):
+    others = (source for _, source in (*recipe.pins, *recipe.twists, *recipe.patches))
+    for source in (*(binding.source for binding in recipe.bindings), *others):
         for each in source.walk():
             if isinstance(each, Encoded) and not 0 <= each.size <= _MAX_PARTS:
                 raise ValueError(f"not a recipe: a number of {each.size} bytes")

@@ -1,5 +1,6 @@
 """Rerun a finding, and say whether it is still there."""
 
+import os
 import signal
 import threading
 from collections.abc import Iterator
@@ -40,7 +41,8 @@ def replay(target: Target, bundle: Bundle) -> Replay:
     origin = f"the bundle of {bundle.finding.id!r:.40}"
     add_recipes(target.book, bundle.recipes, origin)
     court, limit = Court(Executor(target)), bundle.timeout_secs or target.config.fuzz.timeout_secs
-    trace, timed_out = run_limited(court.executor, bundle.input, limit)
+    run = _run_apart if bundle.finding.kind == "timeout" and hasattr(os, "fork") else run_limited
+    trace, timed_out = run(court.executor, bundle.input, limit)
     if bundle.finding.kind == "timeout":
         differences = [] if timed_out else [f"every step now ends within {limit:g} s"]
         return Replay(trace, None, timed_out, differences, _warnings(target, bundle))
@@ -53,7 +55,7 @@ def replay(target: Target, bundle: Bundle) -> Replay:
     try:
         differences = concrete_differences(target, bundle)
     except BaseException as error:
-        if not isinstance(error, ValueError) and type(error).__name__ != "PanicException":  # Rust's has no module
+        if not isinstance(error, Exception) and type(error).__name__ != "PanicException":  # Rust's has no module
             raise
         raise InputError(f"{origin}: the VM refuses its transactions or accounts") from None
     # The very same transactions and results show the same harm, unless a rule in Python was what said so.
@@ -85,6 +87,29 @@ def run_limited(executor: Executor, data: bytes, limit_secs: float) -> tuple[Tra
     except _TimedOut:
         return [step for step in trace if step.calls], True
     return [step for step in trace if step.calls], False
+
+
+def _run_apart(executor: Executor, data: bytes, limit_secs: float) -> tuple[Trace, bool]:
+    """As `run_limited`, but tried in a child first: an input known to hang may do so where Python sees no signal."""
+    steps, limit = split(data), min(limit_secs, _MAX_TIMEOUT_SECS)
+    reading, writing = os.pipe()
+    if not (child := os.fork()):
+        try:
+            signal.signal(signal.SIGALRM, signal.SIG_DFL)
+            trace: Trace = []
+            for raw in steps:
+                signal.setitimer(signal.ITIMER_REAL, limit)
+                trace += executor.run_steps([raw], trace[-1].after if trace else None)
+                os.write(writing, b".")
+            executor.finish(trace)
+        finally:
+            os._exit(0)  # a mistake in the harness is raised again below
+    os.close(writing)
+    with open(reading, "rb") as progress:
+        ended = len(progress.read())
+    if os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) != -signal.SIGALRM:
+        return run_limited(executor, data, limit)
+    return [step for step in executor.run_steps(steps[:ended]) if step.calls], True
 
 
 @contextmanager
