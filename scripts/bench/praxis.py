@@ -37,6 +37,7 @@ def run_praxis(name: str, folder: Path, seed: int, seconds: float, work: Path, w
     """In a process of its own, so that start-up and memory are those of one campaign."""
     out = work / "runs" / f"praxis-{workers}-{name}-{seed}"
     shutil.rmtree(out, ignore_errors=True)
+    out.mkdir(parents=True)
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         return pool.submit(
             _campaign, name, folder, Settings(seed, budget_secs=seconds, parallel=workers), out, time.time()
