@@ -42,11 +42,11 @@ class Ledger:
             self._store.save(bundle)
             self.findings[finding.id] = finding
 
-    def file_timeout(self, entry: Entry, seconds: float) -> str | None:
-        """Returns the name of its last call. The input is not run again here: it would hang the supervisor too."""
+    def file_timeout(self, entry: Entry, seconds: float, in_last_step: bool) -> str | None:
+        """Returns the name of the call, if known. The input is not run again here: it would hang the supervisor."""
         data, limit = entry[0][:MAX_INPUT], self._settings.timeout_secs
         add_recipes(self._target.book, entry[1], "a worker")
-        name = next((name_of(self._target, record) for record in unpack(data)[-1:]), None)
+        name = next((name_of(self._target, record) for record in unpack(data)[-1:] if in_last_step), None)
         finding = Finding(
             id=signature(("timeout", name or "")),
             instruction=name and printable(name),

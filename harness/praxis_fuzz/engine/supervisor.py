@@ -154,10 +154,10 @@ class Supervisor:
 
     def _replace(self, handle: Handle, timed_out: Entry | None = None) -> None:
         worker = self._workers[handle]
-        remains = self._end(handle)
+        remains, in_last_step = self._end(handle), timed_out is not None  # libFuzzer cannot tell which step it was
         if timed_out := timed_out or (remains.timed_out and (remains.timed_out, [])) or None:
             self._hanging += (timed_out[0],)
-            self._timeouts[self._ledger.file_timeout(timed_out, self._seconds())] += 1
+            self._timeouts[self._ledger.file_timeout(timed_out, self._seconds(), in_last_step)] += 1
         if time.monotonic() >= self._stop_at:
             return
         self._fruitless_restarts = 0 if worker.tally.inputs else self._fruitless_restarts + 1
