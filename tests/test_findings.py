@@ -132,6 +132,18 @@ def test_harm_that_needs_no_attack(instruction, kind, tmp_path):
     assert found(campaign(project, 800)) == {(instruction, kind)}
 
 
+@pytest.mark.parametrize(
+    ("only", "expected"),
+    [
+        (("open_ledger", "tip", "send_tips"), ("send_tips", "arithmetic")),
+        (("lower_reserve",), ("lower_reserve", "AC-001")),
+    ],
+)
+def test_harm_that_no_withdrawal_shows(only, expected, tmp_path):
+    project = narrowed(project_of("attacks", tmp_path), ("initialize", *only), tmp_path)
+    assert found(campaign(project, 800)) == {expected}
+
+
 def test_a_check_that_is_not_enabled_reports_nothing(tmp_path):
     project = project_of("escrow", tmp_path)
     project.config.checks.enabled = ["ac-001"]

@@ -154,7 +154,7 @@ def blame_authority(trace: Trace) -> Blame | None:
             for slot, flags in zip(plan.slots, plan.flags, strict=True):
                 if not naming.is_role(slot) or slot in scope.absent:
                     continue
-                if scope[slot] in scope.world.honest_wallets and not flags & SIGNER:
+                if scope[slot] in scope.world.honest_wallets and (slot in scope.unsigned or not flags & SIGNER):
                     return Blame("missing-signer", step, slot, f"{slot} is not required to sign")
                 if scope[slot] == scope.wallet and _names_another(step, call, slot):
                     return Blame("missing-signer", step, slot, f"anyone may sign as {slot}")

@@ -1,7 +1,7 @@
 """Try every attack on every slot of a path that has just succeeded."""
 
 from collections.abc import Iterator, Sequence
-from itertools import product
+from itertools import islice, product
 
 from praxis_fuzz.actions.attacks.base import FOLLOW, Attack
 from praxis_fuzz.actions.attacks.discriminator_collision import discriminator_collision
@@ -13,7 +13,8 @@ from praxis_fuzz.actions.attacks.reinitialization import reinitialization
 from praxis_fuzz.actions.attacks.revival import revival
 from praxis_fuzz.actions.attacks.token_mint_mismatch import token_mint_mismatch
 from praxis_fuzz.actions.attacks.wrong_pda_seeds import wrong_pda_seeds
-from praxis_fuzz.actions.naming import AMOUNT
+from praxis_fuzz.actions.naming import AMOUNT, usual_number
+from praxis_fuzz.actions.sources import Number
 from praxis_fuzz.checks.court import as_actor
 from praxis_fuzz.executor.failures import blamed_slot
 from praxis_fuzz.executor.step import Step
@@ -27,8 +28,8 @@ from praxis_mutators.fields import set_argument
 from praxis_mutators.record import ACTOR, RECIPE, pack, unpack
 
 _REPAIR_BUDGET, _SET_UP_BUDGET = 40, 80
-# The two bytes that draw an amount: as it was, a sixty-fourth of that, and a single unit.
-_SAME, _SMALL, _ONE = b"\0\0", b"\2\0", b"\1\1"
+# The two bytes that draw an amount: as it was, a sixty-fourth of that, a single unit, and 2**64 - 255.
+_SAME, _SMALL, _ONE, _MINUS_255 = b"\0\0", b"\2\0", b"\1\1", b"\x5d\xff"
 # What these substitute depends on the state, so a refusal in one setting says nothing of the next.
 _OF_THE_STATE = (wrong_pda_seeds, discriminator_collision, duplicate_account, hook_extra_account, reinitialization)
 _BEYOND_REPAIR = (missing_signer, lamports_drain, revival)
@@ -61,6 +62,7 @@ class Siege:
             self._successes[setting] = successes
         yield from self._plain_attempts(steps[:-1], steps[-1])
         yield from self._plain_attempts(steps, steps[-1])
+        yield from self._backwards(path)
         self.completed.add(path.last.calls[-1].name)
 
     def _assault(
@@ -160,6 +162,19 @@ class Siege:
             if set_up:
                 yield self._lab.attempt((*prefix, *set_up))
 
+    def _backwards(self, path: Attempt) -> Iterator[Attempt]:
+        """The attacker's own call with an amount just below 2**64, and with each honest account that it may name."""
+        for set_up in (*islice(self._attacker_set_ups(path), 1), ()):
+            before = (*path.steps[:-1], *set_up)
+            own = self._lab.attempt((*before, as_actor(path.last.raw, ATTACKER)))
+            if not own.last.result or (raw := _scaled(Site(self._lab.book, own), _MINUS_255)) == own.last.raw:
+                continue
+            yield self._lab.attempt((*before, raw))
+            slots = range(len(own.last.calls[-1].scope.plan.slots)) if wrong_pda_seeds in self._attacks else ()
+            for slot, variant in product(slots, range(3)):
+                record = unpack(raw)[-1]._replace(attack=wrong_pda_seeds.number, slot=slot, variant=variant)
+                yield self._lab.attempt((*before, pack(record)))
+
     def _as_attacker(self, before: Steps, calls: list[bytes], scale: bytes) -> Steps:
         own: Steps = ()
         for raw in calls:
@@ -177,7 +192,7 @@ class Siege:
 def _scaled(site: Site, scale: bytes) -> bytes:
     record = bytearray(site.step.raw)
     for path, node in site.leaves.items():
-        if isinstance(node.layout, Int) and site.scope.drawn[path] == AMOUNT:
+        if isinstance(node.layout, Int) and usual_number(path, node.layout) == Number(AMOUNT):
             for offset, byte in enumerate(scale):
                 set_argument(record, node.position + offset, byte)
     return bytes(record)

@@ -11,6 +11,7 @@ from praxis_fuzz.solver.evidence import Evidence, Mismatch, Part
 from praxis_fuzz.solver.explain import Explainer
 from praxis_fuzz.solver.options import Options
 from praxis_fuzz.solver.site import Edit, Site
+from praxis_fuzz.svm.protocol import WRITABLE
 from praxis_fuzz.world import tokens
 from praxis_mutators.record import pack
 
@@ -39,6 +40,14 @@ def shifted_arguments(site: Site, evidence: Evidence) -> Iterator[Edit]:
             if value > 255 and left and right:
                 moved = [value * right // left, value * left // right, *moved[1:]]
             yield from (site.pin(path, Number(each)) for each in moved if each > value // 10**4 or value < 256)
+
+
+def sized_blanks(site: Site, evidence: Evidence) -> Iterator[Edit]:
+    """A zero that was compared with a plausible size may be the length of an account that is not there."""
+    missing = [slot for slot in site.keys if site.flags(slot) & WRITABLE and not site.account(slot).lamports]
+    for pair in evidence.near_misses() if missing else ():
+        if 0 in pair and 8 < (size := sum(pair)) <= MAX_ACCOUNT_BYTES:
+            yield from (site.bind(slot, Blank(Literal(site.world.program_id), size)) for slot in missing)
 
 
 def _other_side(mismatch: Mismatch) -> tuple[int, ...]:

@@ -145,6 +145,8 @@ class Options:
         kinds = self._by_likeness(slot, [*dict.fromkeys((*self._kinds, *self._knowledge.makers))])
         if kinds and likeness(kinds[0], slot):
             yield from self.of_kind(slot, kinds[0])
+        if flags == WRITABLE and not site.account(slot).lamports:
+            yield from (site.bind(slot, source) for source in self._blanks(slot, Literal(site.world.program_id))[:2])
         holdings = self._token_accounts(slot)[:8]
         if not site.account(slot).data and not set(TOKEN_PROGRAMS).isdisjoint(site.keys.values()):
             yield from (site.bind(slot, source) for source in holdings[:3])

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import islice, zip_longest
 from random import Random
 
-from praxis_fuzz.actions.sources import SameAs
+from praxis_fuzz.actions.sources import Pick, SameAs
 from praxis_fuzz.executor.failures import blamed_slot, failure_line
 from praxis_fuzz.executor.step import Step, mistyped_slot
 from praxis_fuzz.solver import guesses
@@ -17,7 +17,7 @@ from praxis_fuzz.solver.key_repairs import KeyRepairs
 from praxis_fuzz.solver.knowledge import Knowledge, is_effective
 from praxis_fuzz.solver.lab import Attempt, Lab, Steps
 from praxis_fuzz.solver.log_repairs import log_repairs
-from praxis_fuzz.solver.number_repairs import number_repairs, shifted_arguments
+from praxis_fuzz.solver.number_repairs import number_repairs, shifted_arguments, sized_blanks
 from praxis_fuzz.solver.options import Options
 from praxis_fuzz.solver.site import Edit, Site
 
@@ -142,13 +142,17 @@ class Search:
             yield from _interleaved(islice(keys, 16), islice(numbers, 16), islice(shifts, 24))
             return
         yield from guesses.companions(site, knowledge)
-        suspects = [slot for slot in site.plan.slots if slot == blamed]
-        others = [slot for slot in site.plan.slots if slot != blamed]
+        unfilled = [
+            slot for slot in site.keys if isinstance(site.source(slot), Pick) and not site.account(slot).lamports
+        ]
+        suspects = [blamed] if blamed and blamed in site.plan.slots else unfilled[:2]
+        others = [slot for slot in site.plan.slots if slot not in suspects]
         others.sort(key=lambda slot: (bool(site.account(slot).lamports) and slot in site.keys, random.random()))
         yield from _interleaved(
             islice(keys, 60),
             islice(numbers, 80),
             islice(shifts, 60),
+            sized_blanks(site, evidence),
             *(self._untried(options.anything(slot)) for slot in suspects),
             *[self._untried(guesses.other_arguments(site, knowledge, random))] * (1 if blamed else 3),
             self._untried(guesses.other_set_up(site, knowledge, random)),

@@ -1,4 +1,4 @@
-// A small bank with twelve independent bugs, each in its own instruction and each needing another kind of attack.
+// A small bank with fourteen independent bugs, each in its own instruction and each needing another kind of attack.
 #include "../common/ledger.h"
 
 ERROR(SameLedger, 6020, "The two ledgers must differ");
@@ -123,6 +123,51 @@ INSTRUCTION(open_allocated_ledger) {
     Ledger *book = (Ledger *)(ledger->data + TAG_SIZE);
     book->treasury = *treasury->key;
     book->owner = *owner->key;
+    return OK;
+}
+
+// Sends lamports that somebody has left on a ledger to any account.
+INSTRUCTION(send_tips) {
+    ARGS(u64 amount);
+    LEDGER_ACCOUNTS();
+    ACCOUNTS(recipient);
+    MUT(recipient);
+    u64 rent = rent_exempt_minimum(ledger->data_len);
+#ifdef FIXED
+    REQUIRE(args->amount <= *ledger->lamports - rent, InsufficientFunds);
+#else
+    // Bug: the sum wraps around, and so does the payment, which then takes from its recipient.
+    REQUIRE(rent + args->amount <= *ledger->lamports, InsufficientFunds);
+#endif
+    *ledger->lamports -= args->amount;
+    *recipient->lamports += args->amount;
+    return OK;
+}
+
+INSTRUCTION(tip) {
+    ARGS(u64 amount);
+    ACCOUNTS(payer, ledger, system_program);
+    SIGNER(payer);
+    MUT(payer, ledger);
+    LOAD(Ledger, book, ledger);
+    PROGRAM(system_program, SYSTEM_PROGRAM);
+    system_transfer(payer, ledger, args->amount);
+    return OK;
+}
+
+// Lowers what the admin means to keep on hand.
+INSTRUCTION(lower_reserve) {
+    ARGS(u64 reserve);
+    ACCOUNTS(admin, treasury);
+    // Bug: the admin is named, and need not sign.
+#ifdef FIXED
+    SIGNER(admin);
+#endif
+    MUT(treasury);
+    LOAD(Treasury, state, treasury);
+    HAS_ONE(treasury, state, admin);
+    REQUIRE(args->reserve <= state->reserve, InsufficientFunds);
+    state->reserve = args->reserve;
     return OK;
 }
 
@@ -272,4 +317,5 @@ INSTRUCTION(refund_ticket) {
 
 ANCHOR_PROGRAM(initialize, withdraw_reserve, open_ledger, deposit, withdraw, transfer, gift, forfeit, close_ledger,
                open_shared_ledger, open_allocated_ledger, get_average_deposit, get_points, appoint_operator,
-               pay_expense, emergency_withdraw, buy_voucher, claim_voucher, buy_ticket, refund_ticket)
+               pay_expense, emergency_withdraw, buy_voucher, claim_voucher, buy_ticket, refund_ticket, tip, send_tips,
+               lower_reserve)

@@ -25,6 +25,15 @@ def others_like(scope: Scope, slot: str) -> list[bytes]:
         mint = account.data[:32]
         found = [each for each in scope.candidates(TOKEN_ACCOUNTS)[::-1] if scope.account(each).data[:32] == mint]
         found += [token_account(scope, mint, owner) for owner in (scope.wallet, WALLETS[HONEST[1]])]
+    elif (
+        key == scope.wallet and slot not in scope.plan.signers
+    ):  # where anyone may be paid, so may the program's accounts
+        found = [
+            each
+            for keys in scope.state.index.honest.values()
+            for each in keys[-1:]
+            if scope.account(each).owner == scope.world.program_id
+        ]
     elif kind := scope.state.index.kind_of.get(key):
         found = [] if is_mint(account) else scope.candidates(kind)[::-1]
     else:  # the attacker has no such account, but somebody else may

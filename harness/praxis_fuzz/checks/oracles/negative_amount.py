@@ -1,0 +1,35 @@
+"""An amount near 2**64 wraps around, so that a payment runs backwards and takes from its recipient."""
+
+from collections.abc import Hashable
+
+from praxis_fuzz.checks.blame import is_fair_test
+from praxis_fuzz.checks.court import Court, Oracle, Verdict
+from praxis_fuzz.executor.step import Step, Trace
+
+
+def alarm(step: Step) -> Hashable | None:
+    return step.calls[-1].name if not step.sensible and _robbed(step) else None
+
+
+def judge(court: Court, trace: Trace) -> Verdict | None:
+    step = trace[-1]
+    robbed = _robbed(step) if step.success and step.hostile and is_fair_test(trace) else None
+    if robbed is None:
+        return None
+    slot, amount = robbed
+    message = f"an amount of 2**64 - {amount:,} wraps around, and takes {amount:,} out of an honest party's {slot}"
+    return Verdict("arithmetic", "high", message, trace, step, slot)
+
+
+def _robbed(step: Step) -> tuple[str, int] | None:
+    scope, tainted = step.calls[-1].scope, step.after.index.tainted
+    negatives = [value - 2**64 for value in scope.drawn.values() if isinstance(value, int) and 2**63 < value < 2**64]
+    moves = step.movements if negatives else []
+    for move in moves:
+        is_kept = any(other.account in tainted and other.amount == -move.amount for other in moves)
+        if move.amount in negatives and move.account not in tainted and is_kept:
+            return next(slot for slot, key in scope.items() if key == move.account), -move.amount
+    return None
+
+
+ORACLE = Oracle("negative_amount", alarm, judge, hostile_only=True)
