@@ -1,4 +1,4 @@
-"""From an empty corpus and with no harness, the fuzzer confirms each planted bug, and stays silent where there is none."""
+"""From an empty corpus and with no harness, the fuzzer confirms each planted bug and reports nothing else."""
 
 import json
 

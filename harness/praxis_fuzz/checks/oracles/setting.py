@@ -27,7 +27,7 @@ def judge(court: Court, trace: Trace) -> Verdict | None:
 
 
 def _overwritten(step: Step) -> str | None:
-    """A field that held something else, and now holds exactly an argument. A counter that starts at 0 does not count."""
+    """A field that now holds exactly an argument. One that held 0 may be a counter, and does not count."""
     scope, index = step.calls[-1].scope, step.before.index
     if step.after.index is not index or len(step.changes) != 1:
         return None
