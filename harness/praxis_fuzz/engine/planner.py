@@ -59,7 +59,8 @@ class Planner:
         name, is_honest = last.calls[-1].name, not any(step.hostile or step.calls[-1].attack for step in trace)
         if last.success and is_honest:
             unsolved = len(self.solver.unsolved)
-            self.solver.observe(trace)
+            if name not in self.solver.knowledge.effective:  # the solver's own sequences are plainer
+                self.solver.observe(trace)
             self._fruitless *= unsolved == len(self.solver.unsolved)
             self.solver.states += [steps] if all(step.sensible for step in trace) else []
         if self._aimed_at and name not in self._aimed_at:
