@@ -1,10 +1,9 @@
 """The solver's instruments: one VM that measures how far a call got, and one that taps it."""
 
-from array import array
 from binascii import a2b_base64
 from collections.abc import Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,6 +23,7 @@ from praxis_fuzz.world.world import WALLETS
 
 Steps = tuple[bytes, ...]
 _CALLEE_WEIGHT = 0.05
+_NO_EDGES = np.empty(0, np.intp)
 _CACHE_BYTES = 16 << 20
 
 
@@ -60,8 +60,14 @@ class Lab:
         paths = np.concatenate([np.repeat(each.paths[each.program.branches], 2) for each in self.probes.values()])
         self._weights = paths**-0.7
         self._weights[self._first_edge[1] :] *= _CALLEE_WEIGHT
-        self._hashes = np.random.default_rng(0).integers(0, 2**62, len(self._weights)) * (paths < COMMON)
-        machine = Machine(self.world, {key: probes.build() for key, probes in self.probes.items()})
+        self._hashes = np.random.default_rng(0).integers(0, 2**62, len(self._weights))
+        machine = Machine(
+            self.world,
+            {
+                key: probes.build(paths[first : first + probes.edge_count] < COMMON)
+                for (key, probes), first in zip(self.probes.items(), self._first_edge, strict=False)
+            },
+        )
         self.executor = Executor(target, machine, self._edges, observers, _CACHE_BYTES)
         if not target.binder.user_actions:  # whose preconditions may read the invariants' tallies
             self.executor.invariants = []
@@ -74,14 +80,15 @@ class Lab:
         last = trace[-1]
         if not last.result:
             return Attempt(trace, -1, 0)
-        edges = np.asarray(last.events, np.intp)
+        edges = np.asarray(last.events)
         returned = sum([line.endswith(" success") for line in last.logs])
         score = float(self._weights[edges].sum())
         return Attempt(trace, score, hash((int(self._hashes[edges].sum()), returned, failure_line(last))))
 
     def own_edges(self, step: Step) -> list[int]:
         """The target's edges, without its callees'."""
-        return [edge for edge in step.events if edge < self._first_edge[1]]
+        edges = np.asarray(step.events, np.intp)
+        return edges[edges < self._first_edge[1]].tolist()
 
     def tap(self, step: Step) -> Taps:
         self.work += 8
@@ -110,13 +117,13 @@ class Lab:
         ):
             for flags in (bytes(len(keys)), b"\3" * len(keys)):
                 call = Instruction(self.target.program_id, keys, flags, b"\xfe" * 8)
-                edges += self._edges(machine.prepare(self.world.start.snapshot).execute([call]).logs)
+                edges += self._edges(machine.prepare(self.world.start.snapshot).execute([call]).logs).tolist()
         return edges
 
-    def _edges(self, logs: Sequence[str]) -> list[int]:
-        edges: dict[int, None] = {}
+    def _edges(self, logs: Sequence[str]) -> Any:
+        """As an array: a call passes thousands, and only their weights are summed."""
+        parts = [_NO_EDGES]
         for line in logs:
             if (first := self._offsets.get(line[: self._prefix_length])) is not None:
-                found = array("I", a2b_base64(line[self._prefix_length :]))
-                edges.update(dict.fromkeys([first + edge for edge in found] if first else found))
-        return list(edges)
+                parts.append(np.frombuffer(a2b_base64(line[self._prefix_length :]), np.uint32) + first)
+        return np.concatenate(parts)

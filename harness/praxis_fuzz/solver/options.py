@@ -120,8 +120,6 @@ class Options:
             yield from (site.bind(slot, source) for source in remembered.get(slot, ()))
         if isinstance(current, Pick) and len(self._kinds.get(current.kind, ())) > 1:
             yield from (site.bind(slot, Pick(current.kind, current.skip + more)) for more in (1, 2))
-        if slot in site.plan.rivals:
-            yield site.bind(slot, SameAs(site.plan.rivals[slot]))
         if declared and declared.optional:
             yield site.bind(slot, Absent())
         if "program" in naming.words(slot):

@@ -45,10 +45,17 @@ class Search:
     """
 
     def __init__(
-        self, lab: Lab, knowledge: Knowledge, random: Random, guessing: bool = True, sensible: bool = False
+        self,
+        lab: Lab,
+        knowledge: Knowledge,
+        random: Random,
+        guessing: bool = True,
+        sensible: bool = False,
+        distinct: bool = True,
     ) -> None:
         self._lab, self._knowledge, self._random, self._guessing = lab, knowledge, random, guessing
         self._sensible = sensible  # whether to keep to amounts that a client would send
+        self._distinct = distinct  # whether two slots of one type must get two accounts
         self._open: list[_Lead] = []
         self._tries: Counter[str] = Counter()  # by error
         self._tried: set[Steps] = set()
@@ -97,7 +104,7 @@ class Search:
         last = attempt.last
         if not last.result or (last.success and not last.hostile and mistyped_slot(last, last.calls[-1])):
             return None  # that it works is for an attack to find: no honest client sends it
-        if last.success and (self._sensible or not self._guessing) and _repeats_an_account(last):
+        if last.success and self._distinct and _repeats_an_account(last):
             return None
         if self._sensible and not all(step.sensible for step in attempt.trace):
             return None
@@ -122,6 +129,8 @@ class Search:
                 step.success for step in same.trace[:-1]
             ):
                 site = Site(lab.book, same)  # it fails before it needs them, but it will
+        if not self._distinct:
+            yield from (site.bind(slot, SameAs(rival)) for slot, rival in site.plan.rivals.items())
         taps = lab.tap(site.step)
         explainer = Explainer(site, taps.derived, list(lab.probes))
         evidence, options = Evidence(lab, explainer, taps.comparisons), Options(site, knowledge, random)

@@ -46,7 +46,13 @@ class Solver:
         if not (unsolved := self.unsolved):
             return None
         name = min(unsolved, key=self._cost)
-        search = Search(self.lab, self.knowledge, self._random, sensible=self._failures[name] % 8 < 6)
+        search = Search(
+            self.lab,
+            self.knowledge,
+            self._random,
+            sensible=self._failures[name] % 8 < 6,
+            distinct=self._failures[name] < 2,
+        )
         budget = min(_FIRST_BUDGET << self._failures[name] // 2, _LARGEST_BUDGET)
         self._spent[name] += budget
         if known := self.knowledge.solutions.get(name):
