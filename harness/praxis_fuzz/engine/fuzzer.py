@@ -11,7 +11,7 @@ from praxis_fuzz.engine.settings import Settings
 from praxis_fuzz.engine.tally import Tally
 from praxis_fuzz.executor.executor import Executor
 from praxis_fuzz.executor.machine import Machine
-from praxis_fuzz.executor.step import Trace, input_of
+from praxis_fuzz.executor.step import Trace, input_of, is_honest
 from praxis_fuzz.executor.target import Target
 from praxis_fuzz.findings.bundle import Bundle
 from praxis_fuzz.findings.docket import Docket
@@ -74,7 +74,7 @@ class Fuzzer:
         machines = (self._machine, self._planner.lab.executor.machine)
         self.tally.transactions = sum(machine.transactions for machine in machines)
         self.tally.successful_transactions = sum(machine.successes for machine in machines)
-        self.tally.besieged = self._planner.siege.completed
+        self.tally.besieged = self._planner.sieges.siege.completed
         if with_blockers:
             furthest = self._planner.solver.furthest
             self.tally.blockers = {name: describe_blocker(attempt.last) for name, attempt in furthest.items()}
@@ -99,7 +99,7 @@ class Fuzzer:
         """Keep the steps that led here. Those that changed nothing did not."""
         step = trace[index]
         trace = [each for each in trace[:index] if each.after is not each.before] + [step]
-        if step.success and not any(each.hostile or each.calls[-1].attack for each in trace):
+        if step.success and is_honest(trace):
             self.tally.note_reached(step)
             self.docket.court.learn(step)
         if not self._settings.guided:

@@ -86,9 +86,8 @@ class Siege:
                 elif last.success or blamed_slot(last) != name:
                     is_settled = False
                 else:
-                    is_settled = attack not in (*_OF_THE_STATE, *_BEYOND_REPAIR) or "Discriminator" in "".join(
-                        last.logs
-                    )
+                    checks_type = "Discriminator" in "".join(last.logs)
+                    is_settled = checks_type or attack not in (*_OF_THE_STATE, *_BEYOND_REPAIR)
                 if is_settled:
                     settled.add(case)
                 if last.result:

@@ -72,6 +72,14 @@ def input_of(steps: Sequence[Step]) -> bytes:
     return b"".join([step.raw for step in steps])
 
 
+def raw_steps(steps: Sequence[Step]) -> tuple[bytes, ...]:
+    return tuple([step.raw for step in steps])
+
+
+def is_honest(steps: Sequence[Step]) -> bool:
+    return not any(step.hostile or any(call.attack for call in step.calls) for step in steps)
+
+
 def mistyped_slot(step: Step, call: Call) -> str | None:
     """A slot that is named exactly as one account type, and holds an account of another."""
     types, kind_of = call.scope.world.types, step.before.index.kind_of

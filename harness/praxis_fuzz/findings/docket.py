@@ -67,8 +67,7 @@ class Docket:
 
     def flawed(self) -> set[str]:
         """The instructions through which the attacker is known to do harm."""
-        grave = (each for each in self.findings.values() if each.rank >= (True, SEVERITIES.index("high")))
-        return {each.instruction for each in grave if each.instruction and each.kind not in ("invariant", "oracle")}
+        return {each.instruction for each in self._grave() if each.instruction and each.kind != "oracle"}
 
     def judge(self, oracle: Oracle, sequence: Trace) -> Verdict | None:
         court = self.court
@@ -83,9 +82,10 @@ class Docket:
             return []
         bundle = confirm(self._target, oracle, verdict, self._seed, self._elapsed())
         finding = bundle.finding
-        if finding.id in self.findings and self.findings[finding.id].rank >= finding.rank:
+        known = self.findings.get(finding.id)
+        if known and known.rank >= finding.rank:
             return []
-        if (known := self.findings.get(finding.id)) and known.rank[:2] == finding.rank[:2]:
+        if known and known.rank[:2] == finding.rank[:2]:
             finding.found_after_secs = known.found_after_secs  # only its reproducer is new
         self.findings[finding.id] = finding
         if oracle.name == "profit" and verdict.culprit.movements and finding.instruction:
@@ -96,16 +96,19 @@ class Docket:
         known = self.findings.get(signature(verdict.key))
         if known and known.rank >= (True, SEVERITIES.index(verdict.severity), -len(verdict.trace)):
             return False
-        used = {call.name for step in verdict.trace if step.hostile for call in step.calls}
-        flawed = (each for each in self.findings.values() if each.rank >= (True, SEVERITIES.index("high")))
-        if verdict.severity == "medium" and verdict.check == "AC-002":  # the same forgery may be known to do harm
-            return known is not None or not any(
-                (each.instruction, each.account) == (verdict.call.name, verdict.account) for each in flawed
-            )
-        # A role that was taken through one flaw is also "an authority that anyone may sign for".
-        is_vague = verdict.kind in _VAGUE or (verdict.kind == "missing-signer" and not verdict.call.scope.unsigned)
-        return (
-            known is not None
-            or not is_vague
-            or not any(each.instruction in used and not each.invariant for each in flawed)
-        )
+        return known is not None or not any(_explains(finding, verdict) for finding in self._grave())
+
+    def _grave(self) -> list[Finding]:
+        high = (True, SEVERITIES.index("high"))
+        return [each for each in self.findings.values() if each.rank >= high and not each.invariant]
+
+
+def _explains(finding: Finding, verdict: Verdict) -> bool:
+    """Whether a verdict is probably another view of a bug that is known to do harm."""
+    if verdict.severity == "medium" and verdict.check == "AC-002":
+        return (finding.instruction, finding.account) == (verdict.call.name, verdict.account)
+    # A role that was taken through one flaw is also "an authority that anyone may sign for".
+    is_vague = verdict.kind in _VAGUE or (verdict.kind == "missing-signer" and not verdict.call.scope.unsigned)
+    return is_vague and any(
+        call.name == finding.instruction for step in verdict.trace if step.hostile for call in step.calls
+    )

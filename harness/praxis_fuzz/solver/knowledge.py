@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from praxis_fuzz.actions.sources import Source
-from praxis_fuzz.executor.step import Step, Trace
+from praxis_fuzz.executor.step import Step, Trace, raw_steps
 from praxis_fuzz.solver.lab import Steps
 from praxis_fuzz.svm.protocol import WRITABLE
 from praxis_fuzz.world.tokens import is_token_account
@@ -36,7 +36,7 @@ class Knowledge:
 
     def learn(self, trace: Trace) -> None:
         """Note an honest sequence whose last step succeeded."""
-        last, steps = trace[-1], tuple([step.raw for step in trace])
+        last, steps = trace[-1], raw_steps(trace)
         before, after = last.before.index.kind_of, last.after.index.kind_of
         made = (
             [kind for key, kind in after.items() if before.get(key) != kind and key in last.changes]

@@ -10,7 +10,7 @@ import numpy as np
 from praxis_fuzz.executor.executor import Executor, Observer
 from praxis_fuzz.executor.failures import failure_line
 from praxis_fuzz.executor.machine import Machine
-from praxis_fuzz.executor.step import Step, Trace
+from praxis_fuzz.executor.step import Step, Trace, raw_steps
 from praxis_fuzz.executor.target import Target
 from praxis_fuzz.sbpf.functions import COMMON
 from praxis_fuzz.sbpf.probes import Probes
@@ -36,7 +36,7 @@ class Attempt(NamedTuple):
 
     @property
     def steps(self) -> Steps:
-        return tuple([step.raw for step in self.trace])
+        return raw_steps(self.trace)
 
     @property
     def last(self) -> Step:
