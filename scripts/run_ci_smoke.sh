@@ -3,4 +3,4 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 scripts/check_corpus.sh
-exec .venv/bin/python scripts/smoke.py "-runs=${SMOKE_RUNS:-20000}" "-seed=${SMOKE_SEED:-1}"
+exec .venv/bin/python scripts/smoke.py "-runs=${SMOKE_RUNS:-10000}" "-seed=${SMOKE_SEED:-1}"

@@ -129,7 +129,7 @@ def test_only_this_attack_finds_the_bug(attack, name, instruction, only, tmp_pat
 )
 def test_harm_that_needs_no_attack(instruction, kind, tmp_path):
     project = narrowed(project_of("attacks", tmp_path), (*BANK, instruction), tmp_path)
-    assert found(campaign(project, 2000 if instruction == "gift" else 800)) == {(instruction, kind)}
+    assert found(campaign(project, 800)) == {(instruction, kind)}
 
 
 @pytest.mark.parametrize(

@@ -2,15 +2,18 @@
 
 from collections.abc import Callable, Container, Mapping, Sequence
 
+from praxis_fuzz.actions.sources import Pick
 from praxis_fuzz.checks.court import Court, as_actor
 from praxis_fuzz.executor.step import Step, Trace
 from praxis_fuzz.world.holdings import net_gains
 from praxis_fuzz.world.state import State
 from praxis_fuzz.world.tokens import is_receipt
 from praxis_fuzz.world.world import ATTACKER, HONEST
+from praxis_mutators.record import CHOICE_COUNT, pack
 
 _ROUNDS = 3
 _MAX_STEPS = 12
+_HANDLES = (1, 225, 66, 162)  # each pair ranks accounts in nearly opposite orders
 
 
 def honest_exit(court: Court, state: State) -> Trace:
@@ -29,6 +32,27 @@ def attacker_exit(court: Court, state: State) -> Trace:
     return _greedy(court, state, (ATTACKER,), gains, court.flawed)
 
 
+def _on_any_account(court: Court, state: State, raw: bytes) -> Step:
+    """A recipe picks the newest account of a type, and a party's own may be an older one."""
+    step = court.executor.step(state, raw)
+    if step.success or not step.calls:
+        return step
+    scope = step.calls[0].scope
+    picked = (
+        source.kind for source in scope.plan.sources.values() if isinstance(source, Pick) and source.kind[0] != "$"
+    )
+    for handle in _HANDLES if any(len(scope.candidates(kind)) > 1 for kind in picked) else ():
+        choices = bytes(
+            handle * (scope.account(scope[slot]).owner == court.world.program_id) for slot in scope.plan.handles
+        )
+        other = court.executor.step(
+            state, pack(scope.record._replace(choices=choices[:CHOICE_COUNT].ljust(CHOICE_COUNT, b"\0")))
+        )
+        if other.success:
+            return other
+    return step
+
+
 def _greedy(
     court: Court,
     state: State,
@@ -42,7 +66,7 @@ def _greedy(
     for _ in range(_ROUNDS):
         before = len(taken)
         for raw in calls:
-            step = court.executor.step(state, raw)
+            step = _on_any_account(court, state, raw)
             amounts = gains(step).values() if step.changes else ()
             if amounts and min(amounts) >= 0 and max(amounts) > 0 and len(taken) < _MAX_STEPS:
                 taken.append(step)

@@ -1,7 +1,7 @@
 """Try every attack on every slot of a path that has just succeeded."""
 
 from collections.abc import Iterator, Sequence
-from itertools import islice, product
+from itertools import product
 
 from praxis_fuzz.actions.attacks.base import FOLLOW, Attack
 from praxis_fuzz.actions.attacks.discriminator_collision import discriminator_collision
@@ -62,7 +62,9 @@ class Siege:
             self._successes[setting] = successes
         yield from self._plain_attempts(steps[:-1], steps[-1])
         yield from self._plain_attempts(steps, steps[-1])
-        yield from self._backwards(path)
+        set_ups = dict(self._attacker_set_ups(path, (_SAME, _ONE)))
+        for scale, set_up_scale in ((_MINUS_255, _SAME), (_ONE, _ONE)):
+            yield from self._on_others(steps[:-1] + set_ups.get(set_up_scale, ()), steps[-1], scale)
         self.completed.add(path.last.calls[-1].name)
 
     def _assault(
@@ -105,7 +107,7 @@ class Siege:
             yield path.steps, victim, hostile
         # What an honest party pays in is there for the attacker to take.
         pays_in = any(move.holder in self._lab.world.honest_wallets and move.amount < 0 for move in path.last.movements)
-        for set_up in self._attacker_set_ups(path):
+        for set_up in dict.fromkeys(own for _, own in self._attacker_set_ups(path, (_SAME, _SMALL))):
             yield (path.steps if pays_in else prefix) + set_up, ATTACKER, hostile
             yield prefix + set_up, victim, [attack for attack in hostile if attack in _OF_THE_STATE]
         for set_up in self._worthless_set_ups(path) if token_mint_mismatch in hostile else ():
@@ -143,14 +145,14 @@ class Siege:
             if repaired and repaired.last.success:
                 yield repaired
 
-    def _attacker_set_ups(self, path: Attempt) -> Iterator[Steps]:
-        """As little of what the honest parties did as lets the attacker make this call too, in two sizes."""
+    def _attacker_set_ups(self, path: Attempt, scales: Sequence[bytes]) -> Iterator[tuple[bytes, Steps]]:
+        """As little of what the honest parties did as lets the attacker make this call too, at each scale."""
         prefix, own_call = path.steps[:-1], as_actor(path.last.raw, ATTACKER)
         calls = [step.raw for step in path.trace[:-1] if step.success and step.calls[0].of_target]
         for count in range(1, len(calls) + 1):
             own = self._as_attacker(prefix, calls[-count:], _SAME)
             if own and (count == len(calls) or self._lab.attempt((*prefix, *own, own_call)).last.success):
-                yield from dict.fromkeys((own, self._as_attacker(prefix, calls[-count:], _SMALL)))
+                yield from ((scale, self._as_attacker(prefix, calls[-count:], scale)) for scale in scales)
                 return
 
     def _plain_attempts(self, prefix: Steps, last: bytes) -> Iterator[Attempt]:
@@ -161,18 +163,16 @@ class Siege:
             if set_up:
                 yield self._lab.attempt((*prefix, *set_up))
 
-    def _backwards(self, path: Attempt) -> Iterator[Attempt]:
-        """The attacker's own call with an amount just below 2**64, and with each honest account that it may name."""
-        for set_up in (*islice(self._attacker_set_ups(path), 1), ()):
-            before = (*path.steps[:-1], *set_up)
-            own = self._lab.attempt((*before, as_actor(path.last.raw, ATTACKER)))
-            if not own.last.result or (raw := _scaled(Site(self._lab.book, own), _MINUS_255)) == own.last.raw:
-                continue
-            yield self._lab.attempt((*before, raw))
-            slots = range(len(own.last.calls[-1].scope.plan.slots)) if wrong_pda_seeds in self._attacks else ()
-            for slot, variant in product(slots, range(3)):
-                record = unpack(raw)[-1]._replace(attack=wrong_pda_seeds.number, slot=slot, variant=variant)
-                yield self._lab.attempt((*before, pack(record)))
+    def _on_others(self, before: Steps, last: bytes, scale: bytes) -> Iterator[Attempt]:
+        """The attacker's own call with an odd amount, and with each honest account that it may name."""
+        own = self._lab.attempt((*before, as_actor(last, ATTACKER)))
+        if not own.last.result or (raw := _scaled(Site(self._lab.book, own), scale)) == own.last.raw:
+            return
+        yield self._lab.attempt((*before, raw))
+        slots = range(len(own.last.calls[-1].scope.plan.slots)) if wrong_pda_seeds in self._attacks else ()
+        for slot, variant in product(slots, range(3)):
+            record = unpack(raw)[-1]._replace(attack=wrong_pda_seeds.number, slot=slot, variant=variant)
+            yield self._lab.attempt((*before, pack(record)))
 
     def _as_attacker(self, before: Steps, calls: list[bytes], scale: bytes) -> Steps:
         own: Steps = ()
