@@ -20,6 +20,7 @@ from praxis_fuzz.config import Config
 from praxis_fuzz.engine.loading import load_target
 from praxis_fuzz.engine.summary import Summary
 from praxis_fuzz.executor.executor import Executor
+from praxis_fuzz.executor.step import is_honest
 from praxis_fuzz.findings.store import Store
 
 
@@ -46,7 +47,7 @@ def replayed(folder: Path, summary: Summary, out: Path, differential: bool) -> R
     reached, changed, unaided = set[str](), set[str](), set[str]()
     for data in inputs:
         for step in executor.run(data):
-            if step.hostile or any(call.attack for call in step.calls):
+            if not is_honest([step]):
                 break
             names = {call.name for call in step.calls if call.of_target and step.success}
             reached |= names
