@@ -5,6 +5,7 @@ from collections.abc import Hashable
 from praxis_fuzz.checks.blame import is_fair_test
 from praxis_fuzz.checks.court import Court, Oracle, Verdict
 from praxis_fuzz.executor.step import Step, Trace
+from praxis_fuzz.world.holdings import movements
 
 
 def alarm(step: Step) -> Hashable | None:
@@ -17,13 +18,21 @@ def judge(court: Court, trace: Trace) -> Verdict | None:
     if robbed is None:
         return None
     slot, amount = robbed
+    # A program may clamp a huge amount to a balance that happens to match. Then one less would take the same.
+    sent, less = ((2**64 - each).to_bytes(8, "little") for each in (amount, amount - 1))
+    control = [each._replace(data=each.data.replace(sent, less)) for each in step.instructions]
+    moved = movements(step.start.account, court.executor.machine.run(step.start, control)[0].changes)
+    if not any((move.account, move.amount) == (step.calls[-1].scope[slot], 1 - amount) for move in moved):
+        return None
     message = f"an amount of 2**64 - {amount:,} wraps around, and takes {amount:,} out of an honest party's {slot}"
     return Verdict("arithmetic", "high", message, trace, step, slot)
 
 
 def _robbed(step: Step) -> tuple[str, int] | None:
     scope, tainted = step.calls[-1].scope, step.after.index.tainted
-    negatives = [value - 2**64 for value in scope.drawn.values() if isinstance(value, int) and 2**63 < value < 2**64]
+    negatives = [
+        value - 2**64 for value in scope.drawn.values() if isinstance(value, int) and 2**63 < value < 2**64 - 1
+    ]
     moves = step.movements if negatives else []
     for move in moves:
         is_kept = any(other.account in tainted and other.amount == -move.amount for other in moves)
