@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from praxis_fuzz.actions import naming
+from praxis_fuzz.actions.arguments import IntNode
 from praxis_fuzz.actions.attacks.base import OWN_BITS
 from praxis_fuzz.actions.attacks.missing_signer import ANOTHER_SIGNER, missing_signer
 from praxis_fuzz.actions.attacks.wrong_pda_seeds import LOWER_BUMP, wrong_pda_seeds
@@ -14,7 +15,7 @@ from praxis_fuzz.idl.layout import static_fields
 from praxis_fuzz.svm.protocol import SIGNER
 from praxis_fuzz.world.holdings import LAMPORTS
 from praxis_fuzz.world.state import TOKEN_ACCOUNTS
-from praxis_fuzz.world.tokens import is_token_account
+from praxis_fuzz.world.tokens import is_mint, is_token_account
 from praxis_fuzz.world.world import ATTACKER
 from praxis_mutators.record import Record, pack
 
@@ -35,6 +36,23 @@ def attacker_last(court: Court, trace: Trace) -> Trace:
 def is_fair_test(trace: Trace) -> bool:
     """Honest parties behaved sensibly, and the attacker owes nothing to a stand-in's indifference."""
     return all(not step.stand_ins if step.hostile else step.sensible for step in trace)
+
+
+def gives_away(trace: Trace) -> bool:
+    """Whether an honest party paid in while naming a zero amount, such as a price of nothing."""
+    for step in (step for step in trace if not step.hostile):
+        scopes = [call.scope for call in step.calls]
+        zeros = (
+            scope.plan.arguments.find(path)
+            for scope in scopes
+            for path, value in scope.drawn.items()
+            if value == 0 and path in scope.plan.pins
+        )
+        if any(isinstance(node, IntNode) and node.is_amount for node in zeros) and any(
+            move.asset != LAMPORTS for move in step.movements
+        ):
+            return True
+    return False
 
 
 def is_substitution(call: Call) -> bool:
@@ -78,12 +96,16 @@ def blame_attack(trace: Trace) -> Blame | None:
         for call in filter(is_substitution, step.calls) if step.success else ():
             assert call.attack
             scope = call.scope
+            key = scope[scope.attacked or ""]
+            is_real = key not in scope.supplies and key not in step.before.index.tainted and not scope.unsigned
+            if is_real and (is_mint(step.start.account(key)) or _pays_somebody(step)):
+                continue  # the attack may only have hit on the accounts that a fair trade needs
             is_a_choice = call.attack is wrong_pda_seeds and scope.record.variant & OWN_BITS < LOWER_BUMP
             # Naming somebody's real account is what a crank does. Pairing it with one's own state is not.
             if is_a_choice:
                 theirs = _states(step, call, tainted=False)
                 is_free = scope.plan.sources[scope.attacked or ""].has_choice
-                if is_free or not theirs or not _states(step, call, tainted=True) or _pays_somebody(step):
+                if is_free or not theirs or not _states(step, call, tainted=True):
                     continue
                 return _somebody_elses(step, scope.attacked if scope.attacked in theirs else theirs[0])
             if step.after.index is not step.before.index and not _states(step, call, tainted=False):

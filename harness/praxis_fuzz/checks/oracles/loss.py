@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterator
 from praxis_fuzz.checks import blame
 from praxis_fuzz.checks.court import Court, Oracle, Verdict, by_attack
 from praxis_fuzz.checks.exits import honest_exit
-from praxis_fuzz.checks.oracles.profit import asset_name, is_ahead, others_changes
+from praxis_fuzz.checks.oracles.profit import asset_name, is_ahead, others_changes, takes_back_more
 from praxis_fuzz.executor.step import Step, Trace
 from praxis_fuzz.world.holdings import added
 
@@ -49,8 +49,8 @@ def _shortfall(court: Court, trace: Trace) -> dict[bytes, int]:
     hostile = [index for index, step in enumerate(trace) if step.hostile]
     if not hostile or hostile[-1] - hostile[0] >= len(hostile) or has_paid(trace[-1]) or not blame.is_fair_test(trace):
         return {}
-    if not all(step.calls for step in trace):
-        return {}  # a party that keeps away from the attacker's accounts has not been refused
+    if blame.gives_away(trace) or not all(step.calls for step in trace):
+        return {}  # a party that gives its money away, or keeps away from the attacker's accounts, has not been robbed
     first = hostile[0]
     control = court.run(step for step in trace if not step.hostile)
     due, paid = court.honest_gains(control[first:]), court.honest_gains(trace[first:])
@@ -74,8 +74,7 @@ def _without_attack(trace: Trace) -> blame.Blame | None:
         return None  # somebody was paid, so it was a trade
     if is_ahead(trace[-1]):
         # Taking out more than one put in is no tip.
-        paid_in = {(move.account, move.asset) for step in hostile for move in step.movements if move.amount > 0}
-        if any(changes[place] < 0 for place in paid_in):
+        if takes_back_more(trace):
             return blame.blame_wrap(trace) or blame.Blame(
                 "fund-loss", hostile[-1], None, "the attacker takes out more than it put in"
             )

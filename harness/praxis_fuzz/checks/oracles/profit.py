@@ -36,7 +36,12 @@ def is_ahead(step: Step) -> bool:
 
 def judge(court: Court, trace: Trace) -> Verdict | None:
     def harms(candidate: Trace) -> bool:
-        if not candidate or not is_ahead(candidate[-1]) or not blame.is_fair_test(candidate):
+        if (
+            not candidate
+            or not is_ahead(candidate[-1])
+            or not blame.is_fair_test(candidate)
+            or blame.gives_away(candidate)
+        ):
             return False
         # Tokens come from others' accounts or from a real mint, but lamports may be the attacker's own rent.
         lost = (asset for (_, asset), amount in others_changes(candidate).items() if amount < 0)
@@ -92,18 +97,29 @@ def _without_attack(trace: Trace) -> blame.Blame | None:
             )
             authority = blame.blame_authority([step]) if is_most or is_chosen else None
             if authority or is_chosen:
-                return blame.blame_wrap(trace) or authority or _nothing_stops_it(trace, step)
+                return blame.blame_wrap(trace) or authority or _other_cause(trace, step)
     return None
 
 
-def _nothing_stops_it(trace: Trace, payout: Step) -> blame.Blame:
+def _other_cause(trace: Trace, payout: Step) -> blame.Blame | None:
     earlier = [step for step in trace if step is not payout]
-    return (
+    cause = (
         blame.blame_type(payout)
         or blame.blame_duplicate(trace)
         or blame.blame_vault(trace)
         or blame.blame_authority(earlier)
-        or blame.Blame("fund-loss", payout, None, "it may name the amount")
+    )
+    # One who paid in first may be drawing a reward that nobody else has a claim to. The loss oracle can tell.
+    if cause or takes_back_more(trace):
+        return cause
+    return blame.Blame("fund-loss", payout, None, "it may name the amount")
+
+
+def takes_back_more(trace: Trace) -> bool:
+    """Whether the attacker paid into an account that is not its own, and took more out of it."""
+    changes = others_changes(trace)
+    return any(
+        move.amount > 0 > changes[move.account, move.asset] for step in trace if step.hostile for move in step.movements
     )
 
 
