@@ -72,7 +72,7 @@ class Executor:
             for observe in self._observers:
                 observe(step)
         self._recent.append(step)
-        self._recent_bytes += _weight(step) if step.changes else _STEP_BYTES
+        self._recent_bytes += _weight(step)
         state.next[raw] = step
         if self._recent_bytes > self._cache_bytes:
             self.forget()
@@ -139,4 +139,8 @@ def _can_share(calls: list[Call], count: int) -> bool:
 
 
 def _weight(step: Step) -> int:
-    return _STEP_BYTES + sum([len(account[1]) for account in step.changes.values()])
+    weight = _STEP_BYTES
+    for accounts in (step.changes, step.calls[0].scope.supplies) if step.calls else ():
+        for account in accounts.values():
+            weight += len(account[1])
+    return weight
