@@ -53,7 +53,7 @@ class Fuzzer:
     def adopt(self, data: bytes, is_stored: bool) -> None:
         """Run an input from a corpus or from another worker. One that `is_stored` already is not reported as new."""
         pending = len(self.new_inputs)
-        self._digest(self.executor.run(data), eagerly=True)
+        self._digest(self.executor.run(data), eagerly=not is_stored)
         if is_stored:
             del self.new_inputs[pending:]
 

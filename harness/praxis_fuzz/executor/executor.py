@@ -14,7 +14,7 @@ from praxis_mutators.record import split, unpack
 Observer = Callable[[Step], None]
 EventReader = Callable[[Sequence[str]], Sequence[int]]
 CACHE_BYTES = 160 << 20
-_PINNED_SHARE = 256  # times the bytes of recent steps
+_PINNED_SHARE = 96  # times the bytes of recent steps
 _STEP_BYTES = 8 << 10  # about what a step weighs without its accounts
 
 
