@@ -64,7 +64,12 @@ class Search:
 
     def run(self, starts: Iterable[Steps], budget: int, must_change: bool = False) -> Attempt | None:
         """Returns an attempt that succeeds, or None. Either way `best` got furthest."""
+        try:
+            return self._run(starts, budget, must_change)
+        finally:
+            self._open.clear()  # its edits refer back to this search, which would wait for the collector
 
+    def _run(self, starts: Iterable[Steps], budget: int, must_change: bool) -> Attempt | None:
         def is_done(attempt: Attempt) -> bool:
             return is_effective(attempt.last) if must_change else attempt.last.success
 
@@ -95,6 +100,7 @@ class Search:
             known = len(self._signatures)
             if edit and (attempt := self._try(edit)) and len(self._signatures) > known:
                 yield attempt
+        self._open.clear()
 
     def _try(self, steps: Steps, parent: _Lead | None = None) -> Attempt | None:
         if steps in self._tried or len(steps) > _MAX_STEPS:
