@@ -83,8 +83,6 @@ class LiteSvm:
         self._loaded_clock = Clock()
         self._built_in: set[bytes] = set()  # programs and sysvars, which are no part of a snapshot
         self._layouts: dict[object, tuple[Layout, list[bytes]]] = {}
-        self.transactions = 0
-        self.successes = 0
 
     def execute(self, instructions: Sequence[Instruction]) -> Result:
         shape = instructions[0][:3] if len(instructions) == 1 else tuple(each[:3] for each in instructions)
@@ -189,11 +187,9 @@ class LiteSvm:
             self.native.set_clock(NativeClock(clock.slot, epoch_start, epoch, epoch + 1, clock.timestamp))
 
     def _run(self, transaction: VersionedTransaction, layout: Layout) -> Result:
-        self.transactions += 1
         outcome = self.native.simulate_transaction(transaction)
         if isinstance(outcome, FailedTransactionMetadata):
             return Result(outcome.meta(), outcome.err(), layout.keys, {})
-        self.successes += 1
         changes = {}
         loaded = self._loaded
         for address, found in outcome.post_accounts()[1:]:

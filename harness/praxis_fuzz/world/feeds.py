@@ -14,7 +14,6 @@ _EXPONENT = -8
 _LEGACY_SIZE, _UPDATE_SIZE = 3312, 134
 _LEGACY_MAGIC = struct.pack("<III", 0xA1B2C3D4, 2, 3)
 _UPDATE_TAG = sha256(b"account:PriceUpdateV2").digest()[:8]
-FEED_ID_AT = 41
 
 
 class Price(NamedTuple):
