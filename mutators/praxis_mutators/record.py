@@ -1,5 +1,6 @@
 """The action record, format 1. Every byte string decodes, and zero means "as the recipe has it"."""
 
+import struct
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -27,6 +28,10 @@ class Kind(IntEnum):
 KINDS = tuple(Kind(byte % 8 % 7) for byte in range(256))
 _CONTINUES = tuple(byte >= JOINED or KINDS[byte] is Kind.EXTENSION for byte in range(256))
 _STARTERS = bytes(byte for byte in range(256) if not _CONTINUES[byte])
+_ATTACKS = tuple(byte - FIRST_ATTACK if byte >= FIRST_ATTACK else None for byte in range(256))
+_FIELDS = struct.Struct(f"B{ACTOR - RECIPE}sBBB{CHOICE_COUNT}sB{ARGS_SIZE}s")
+_SPLITTERS = [struct.Struct(f"{RECORD_SIZE}s" * count).unpack_from for count in range(MAX_RECORDS + 1)]
+_EXTENSION, _new = Kind.EXTENSION, tuple.__new__  # both are slow to reach by their own names
 
 
 class Record(NamedTuple):
@@ -45,7 +50,7 @@ class Record(NamedTuple):
 def split(data: bytes) -> list[bytes]:
     """Cut an input into its transactions. A ragged tail, and anything past 64 records, is ignored."""
     end = min(len(data), MAX_INPUT) & -RECORD_SIZE
-    records = [data[at : at + RECORD_SIZE] for at in range(0, end, RECORD_SIZE)]
+    records = list(_SPLITTERS[end // RECORD_SIZE](data))
     if not data[:end:RECORD_SIZE].translate(None, _STARTERS):
         return records
     transactions: list[bytes] = []
@@ -59,15 +64,13 @@ def split(data: bytes) -> list[bytes]:
 
 def unpack(transaction: bytes) -> list[Record]:
     records: list[Record] = []
-    for at in range(0, len(transaction), RECORD_SIZE):
-        raw = transaction[at : at + RECORD_SIZE]
-        kind = KINDS[raw[KIND]]
-        if kind is not Kind.EXTENSION:
-            attack = raw[ATTACK] - FIRST_ATTACK if raw[ATTACK] >= FIRST_ATTACK else None
-            actor, choices = raw[ACTOR] % ACTORS, raw[CHOICES:VARIANT]
-            records.append(Record(kind, raw[RECIPE:ACTOR], actor, attack, raw[SLOT], choices, raw[VARIANT], raw[ARGS:]))
+    at = 0
+    for first, recipe, actor, attack, slot, choices, variant, args in _FIELDS.iter_unpack(transaction):
+        if (kind := KINDS[first]) is not _EXTENSION:
+            records.append(_new(Record, (kind, recipe, actor % ACTORS, _ATTACKS[attack], slot, choices, variant, args)))
         elif records:
-            records[-1] = records[-1]._replace(args=records[-1].args + raw[1:])
+            records[-1] = records[-1]._replace(args=records[-1].args + transaction[at + 1 : at + RECORD_SIZE])
+        at += RECORD_SIZE
     return records
 
 

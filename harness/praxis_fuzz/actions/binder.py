@@ -22,6 +22,7 @@ from praxis_mutators.record import Kind, Record
 
 _FORWARD = b"forward:"
 _SIGNS = bytes(flags & SIGNER for flags in range(256))
+_FORWARDED, _new = Kind.FORWARDED, tuple.__new__  # both are slow to reach by their own names
 
 
 class Call(NamedTuple):
@@ -32,7 +33,7 @@ class Call(NamedTuple):
 
     @property
     def of_target(self) -> bool:
-        return self.scope.record.kind <= Kind.FORWARDED
+        return self.scope.record.kind <= _FORWARDED
 
 
 def bare_plan(name: str = "", arguments: Struct | None = None) -> Plan:
@@ -56,7 +57,7 @@ class Binder:
     def bind(self, state: State, record: Record) -> Call | None:
         """None if the action does not apply to this state, or if its actor could not or would not send it."""
         kind = record.kind
-        if kind <= Kind.FORWARDED:
+        if kind <= _FORWARDED:
             plan = self.book.plan(record.recipe)
             call = plan and self._call(Scope(self.world, state, plan, record))
         elif kind is Kind.USER:
@@ -73,14 +74,14 @@ class Binder:
 
     def _call(self, scope: Scope) -> Call | None:
         plan, record = scope.plan, scope.record
-        keys = tuple(map(scope.__getitem__, plan.slots))
+        keys = plan.keys_in(scope)
         attack = self.attacks.get(record.attack) if record.attack is not None and keys else None
         if attack or scope.hostile:
             if scope.hostile:
                 _sign_as_attacker(scope)
             if attack and not apply(attack, scope):
                 return None
-            keys = tuple(map(scope.__getitem__, plan.slots))
+            keys = plan.keys_in(scope)
         for slot, rival in plan.rivals.items():
             if scope[slot] == scope[rival] and slot not in scope.absent and attack is not duplicate_account:
                 return None
@@ -88,15 +89,17 @@ class Binder:
         if scope.absent or scope.unsigned:
             keys, flags = _without_privileges(scope, keys)
         interface = plan.instruction
-        instruction = Instruction(self.world.program_id, keys, flags, interface.tag + plan.arguments.encode(scope))
+        instruction = _new(
+            Instruction, (self.world.program_id, keys, flags, interface.tag + plan.arguments.encode(scope))
+        )
         if interface.tag == HOOK_TAG and not scope.direct:
             if not (transfer := through_token_program(scope, instruction)):
                 return None
             instruction = transfer
-        if record.kind is Kind.FORWARDED and scope.hostile:
+        if scope.hostile and record.kind is _FORWARDED:
             program, keys, flags, data = instruction
             instruction = Instruction(ATTACKER_PROGRAM, (program, *keys), b"\0" + flags, _FORWARD + data)
-        return Call(interface.name, scope, (instruction, *scope.after), attack)
+        return _new(Call, (interface.name, scope, (instruction, *scope.after), attack))
 
     def _allowed(self, call: Call) -> bool:
         """The threat model. Every transaction passes through here."""

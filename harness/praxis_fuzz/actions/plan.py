@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
+from operator import itemgetter
 
 from praxis_fuzz.actions.arguments import WIRE, Node, compile_node
 from praxis_fuzz.actions.guess import base_recipe
@@ -36,6 +38,12 @@ class Plan:
         bindings = [own.get(binding.slot, binding) for binding in base.bindings if binding.slot[:1] != EXTRA]
         bindings += [binding for binding in recipe.bindings if binding.slot[:1] == EXTRA]
         self.slots = tuple(binding.slot for binding in bindings)
+        # Works out, in order, the addresses that a scope has yet to be asked for.
+        self.keys_in: Callable[[Mapping[str, bytes]], tuple[bytes, ...]] = (
+            itemgetter(*self.slots)
+            if len(bindings) > 1
+            else lambda scope: tuple([scope[each.slot] for each in bindings])
+        )
         self.flags = bytes(binding.flags for binding in bindings)
         self.sources = {binding.slot: binding.source for binding in bindings} | hint.sources
         self.constants = {

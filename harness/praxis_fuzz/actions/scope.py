@@ -61,8 +61,10 @@ class Scope(dict[str, bytes]):
         self[slot] = self.plan.sources[slot].key(self, slot)
 
     def account(self, key: bytes) -> Account:
-        snapshot = self.snapshot
-        return self.supplies.get(key) or snapshot[1].get(key) or snapshot[0].get(key, MISSING)
+        if key in self.supplies:
+            return self.supplies[key]
+        base, changed, _ = self.snapshot
+        return changed[key] if key in changed else base.get(key, MISSING)
 
     def handle(self, slot: str) -> int:
         return self.record.choices[self.plan.handles.get(slot, 0)]

@@ -133,7 +133,7 @@ class Stored(OfSlot):
     size: int = 32
 
     def value(self, scope: Scope, slot: str) -> bytes:
-        return scope.account(scope[self.slot]).data[self.offset : self.offset + self.size]
+        return scope.account(scope[self.slot])[1][self.offset : self.offset + self.size]
 
 
 class BumpOf(OfSlot):
@@ -196,7 +196,11 @@ class Derived(Source, is_key=True):
         return find_address(self.program.key(scope, slot), self.seed_values(scope, slot))
 
     def seed_values(self, scope: Scope, slot: str) -> tuple[bytes, ...]:
-        return tuple([as_bytes(seed.value(scope, slot)) for seed in self.seeds])
+        values = []
+        for seed in self.seeds:
+            value = seed.content if type(seed) is Literal else seed.value(scope, slot)
+            values.append(value if type(value) is bytes else as_bytes(value))
+        return tuple(values)
 
 
 class Created(Derived):

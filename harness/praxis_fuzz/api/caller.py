@@ -25,7 +25,7 @@ from praxis_fuzz.solver.knowledge import Knowledge
 from praxis_fuzz.solver.lab import Attempt, Lab, Steps
 from praxis_fuzz.solver.search import Search
 from praxis_fuzz.svm.litesvm import LiteSvm
-from praxis_fuzz.svm.protocol import SIGNER, WRITABLE, ExecResult, Instruction, Snapshot
+from praxis_fuzz.svm.protocol import SIGNER, WRITABLE
 from praxis_fuzz.world.state import State
 from praxis_fuzz.world.world import ATTACKER, WALLETS
 from praxis_mutators.record import Kind, Record, pack, unpack
@@ -37,14 +37,6 @@ _KEPT_WAYS = 4
 
 def flags_of(meta: AccountMeta) -> int:
     return SIGNER * meta.is_signer | WRITABLE * meta.is_writable
-
-
-class AnyBackendMachine(Machine):
-    """Takes the next state from the result, since some backends keep none."""
-
-    def run(self, start: Snapshot, instructions: Sequence[Instruction]) -> tuple[ExecResult, Snapshot, list[str]]:
-        result = self.prepare(start).execute(instructions)
-        return result, start.updated(result.changes) if result.changes else start, result.logs
 
 
 class _Way(NamedTuple):

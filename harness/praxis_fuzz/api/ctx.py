@@ -16,7 +16,7 @@ from praxis_fuzz.actions.recipe import name_id
 from praxis_fuzz.api import campaign
 from praxis_fuzz.api.actions import Action
 from praxis_fuzz.api.address import AddressLike, raw_key
-from praxis_fuzz.api.caller import AnyBackendMachine, Caller
+from praxis_fuzz.api.caller import Caller
 from praxis_fuzz.api.hints import Accounts, find_instruction, make_hint
 from praxis_fuzz.api.invariants import Invariant, Rules, parameters_of
 from praxis_fuzz.api.loading import run_configure
@@ -30,6 +30,7 @@ from praxis_fuzz.engine.loading import load_target
 from praxis_fuzz.engine.settings import Settings
 from praxis_fuzz.engine.summary import Summary
 from praxis_fuzz.errors import HarnessError, unknown
+from praxis_fuzz.executor.machine import Machine
 from praxis_fuzz.executor.target import Target
 from praxis_fuzz.findings.finding import Finding
 from praxis_fuzz.idl.names import snake_case
@@ -69,7 +70,7 @@ class Ctx(Spawner):
         if isinstance(program, Config):
             program = load_target(_configured(program, options), Path(options.get("out", ".praxis")), warnings.warn)
         self.target = target = program
-        machine = AnyBackendMachine(target.world, svm=_backend(options.get("backend", target.config.backend.default)))
+        machine = Machine(target.world, svm=_backend(options.get("backend", target.config.backend.default)))
         super().__init__(target.world, Caller(target, machine), target.world.start)
         self.summary: Summary | None = None  # of the latest campaign
         self._options, self._configuring = options, False

@@ -150,7 +150,7 @@ class Sandbox:
         """Run one transaction as it is. Any key can sign."""
         self._refuse_in_action()
         step = Step(b"", self.state)
-        step.result, _, _ = self._caller.machine.run(self.state.snapshot, core_instructions(instructions))
+        step.result, _ = self._caller.machine.run(self.state.snapshot, core_instructions(instructions))
         step.success, step.changes = step.result.success, step.result.changes
         self._write(step.changes)
         return Outcome(self._world, step)

@@ -82,8 +82,9 @@ class Court:
             supplies = {
                 key: each for key, each in step.calls[0].scope.supplies.items() if not snapshot.account(key).lamports
             }
-            copy.start = snapshot.updated(supplies)
-            result, snapshot, _ = self.executor.machine.run(copy.start, step.instructions)
+            copy.start, copy.instructions = snapshot.updated(supplies), step.instructions
+            result, _ = self.executor.machine.run(copy.start, step.instructions)
+            snapshot = copy.start.updated(result.changes)
             copy.success, copy.changes = result.success, result.changes
             copies.append(copy)
         return copies

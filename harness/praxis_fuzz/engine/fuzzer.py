@@ -9,7 +9,7 @@ from praxis_fuzz.engine.planner import Planner
 from praxis_fuzz.engine.repertoire import Repertoire
 from praxis_fuzz.engine.settings import Settings
 from praxis_fuzz.engine.tally import Tally
-from praxis_fuzz.executor.executor import Executor
+from praxis_fuzz.executor.executor import Executor, weight_of
 from praxis_fuzz.executor.machine import Machine
 from praxis_fuzz.executor.step import Trace, input_of, is_honest
 from praxis_fuzz.executor.target import Target
@@ -22,6 +22,9 @@ from praxis_mutators.record import MAX_INPUT, RECORD_SIZE, split
 
 _PLANNING_PERIOD = 16  # inputs
 _FIRST_RETIREMENT = 128
+# A batch delays feedback, which matters most at the start, and holds all its steps in memory.
+_LARGEST_BATCH, _INPUTS_PER_BATCH_PLACE, _BATCH_BYTES = 64, 32, 64 << 20
+_STEPS_PER_INPUT = 16
 
 
 class Fuzzer:
@@ -42,13 +45,26 @@ class Fuzzer:
         self.new_inputs: list[bytes] = []
         self.new_bundles: list[Bundle] = []
         self._next_retirement = _FIRST_RETIREMENT
-        self._next_planning = 0
+        self._next_planning = self.taken = 0
+        self._batch: list[bytes] = []
+        self._batch_size = 1
+        # A harness may hang, and libFuzzer can then name the input only if it ran alone.
+        self._largest_batch = 1 if target.runs_user_code else _LARGEST_BATCH
 
     def run(self, data: bytes) -> None:
-        """Run one of libFuzzer's inputs."""
-        self.tally.inputs += 1
-        self.tally.actions += min(len(data), MAX_INPUT) // RECORD_SIZE
-        self._digest(self.executor.run_steps(split(data)))
+        """Take one of libFuzzer's inputs. It runs when its batch is full."""
+        self.taken += 1
+        self._batch.append(data)
+        if len(self._batch) >= self._batch_size:
+            self.flush()
+
+    def flush(self) -> None:
+        batch, self._batch, tally = self._batch, [], self.tally
+        for trace in self.executor.run_together(list(map(split, batch))):
+            tally.inputs += 1
+            self._digest(trace)
+        tally.actions += sum([min(len(data), MAX_INPUT) // RECORD_SIZE for data in batch])
+        self._batch_size = min(self._largest_batch, 1 + tally.inputs // _INPUTS_PER_BATCH_PLACE)
 
     def adopt(self, data: bytes, is_stored: bool) -> None:
         """Run an input from a corpus or from another worker. One that `is_stored` already is not reported as new."""
@@ -105,6 +121,8 @@ class Fuzzer:
         if not self._settings.guided:
             return
         self._planner.note(trace, new_edges, self._repertoire.note(step))
+        fitting = _BATCH_BYTES // (_STEPS_PER_INPUT * weight_of(step))
+        self._largest_batch = max(min(self._largest_batch, fitting), 1)
         data = input_of(trace)
         if data not in self.kept and len(data) <= MAX_INPUT:
             self.kept.add(data)

@@ -19,7 +19,7 @@ from praxis_fuzz.world.state import State
 from praxis_mutators.record import Kind, Record
 
 _LOOKS = 8  # for each time limit; they are counted, so that a suspended machine causes no finding
-_WATCHED = (Executor.step.__code__, Executor.finish.__code__)
+_WATCHED = (Executor.begin.__code__, Executor.conclude.__code__, Executor.finish.__code__)
 
 
 def watch_steps(limit_secs: float, on_timeout: Callable[[bytes], None]) -> None:
@@ -75,7 +75,8 @@ def _input_of(frame: FrameType) -> bytes:
         for each in gc.get_objects()
         if type(each) is Step and hasattr(each, "calls") and each.after is not each.before
     }
-    state, data = arguments["state"], arguments["raw"]
+    stuck = arguments.get("step")
+    state, data = (stuck.before, stuck.raw) if stuck else (arguments["state"], arguments["raw"])
     while step := leading_to.get(state):
         state, data = step.before, step.raw + data
     return data

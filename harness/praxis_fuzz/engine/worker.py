@@ -76,7 +76,9 @@ class _Worker:
         # Steps are freed by reference counts, so the collector would mostly walk what is there to stay.
         gc.freeze()
         gc.disable()
-        own = {"seed": self._settings.seed % (2**32 - 1) + 1, "timeout": self._settings.input_secs}
+        # Only a harness can hang: the VM stops at its compute limit.
+        timeout = self._settings.input_secs if self._fuzzer.target.runs_user_code else 0
+        own = {"seed": self._settings.seed % (2**32 - 1) + 1, "timeout": timeout}
         flags = _FLAGS | self._settings.flags | _FIXED_FLAGS | own | {"exact_artifact_path": artifact}
         mutator = self._fuzzer.mutator
         atheris.Setup(
@@ -92,7 +94,8 @@ class _Worker:
         try:
             if self._registered is None:
                 self._register_counters()
-            if self._fuzzer.tally.inputs == self._limit:
+            if self._fuzzer.taken == self._limit:
+                self._fuzzer.flush()
                 self._report(finished=True)
             self._fuzzer.run(data)
             if data == self._to_mark:
@@ -109,7 +112,7 @@ class _Worker:
             fuzzer = self._fuzzer
             fuzzer.between_inputs()
             self._report_if_due()
-            if fuzzer.tally.inputs % _COLLECT_INPUTS == 0:
+            if fuzzer.taken % _COLLECT_INPUTS == 0:
                 gc.collect()
             if fuzzer.queue:
                 self._to_mark = fuzzer.queue.popleft()

@@ -1,12 +1,13 @@
 """Input -> trace. Steps are cached by state and record, so a mutated input reruns only from its first change."""
 
 from collections.abc import Callable, Sequence
+from operator import attrgetter
 
 from praxis_fuzz.actions.binder import Call
 from praxis_fuzz.executor.machine import Machine
 from praxis_fuzz.executor.step import Step, Trace
 from praxis_fuzz.executor.target import Target
-from praxis_fuzz.svm.protocol import Account, Snapshot
+from praxis_fuzz.svm.protocol import ExecResult
 from praxis_fuzz.world.holdings import added, net_gains
 from praxis_fuzz.world.state import State
 from praxis_mutators.record import split, unpack
@@ -16,6 +17,7 @@ EventReader = Callable[[Sequence[str]], Sequence[int]]
 CACHE_BYTES = 160 << 20
 _PINNED_SHARE = 96  # times the bytes of recent steps
 _STEP_BYTES = 8 << 10  # about what a step weighs without its accounts
+_CLOCK_OF = attrgetter("start.clock")
 
 
 class Executor:
@@ -59,24 +61,69 @@ class Executor:
     def step(self, state: State, raw: bytes) -> Step:
         if step := state.next.get(raw):
             return step
-        records = unpack(raw)
-        calls = [call for record in records if (call := self._bind(state, record))]
-        if len(records) > 1 and not _can_share(calls, len(records)):
-            calls = []
-
-        step = Step(raw, state, calls)
-        if calls:
-            self._perform(step, calls)
-            for check in self.invariants:
-                check(step, self.machine)
-            for observe in self._observers:
-                observe(step)
-        self._recent.append(step)
-        self._recent_bytes += _weight(step)
+        step = self.begin(state, raw)
+        if step.is_waiting:
+            self.conclude(step, *self.machine.run(step.start, step.instructions))
         state.next[raw] = step
         if self._recent_bytes > self._cache_bytes:
             self.forget()
         return step
+
+    def run_together(self, inputs: Sequence[Sequence[bytes]]) -> list[Trace]:
+        """The same traces as one input after another would give. The next steps of all go to the VM as one batch."""
+        traces: list[Trace] = [[] for _ in inputs]
+        unfinished = list(zip(inputs, traces, strict=True))
+        while unfinished:
+            batch: list[Step] = []
+            unfinished = [each for each in unfinished if self._run_until_waiting(*each, batch)]
+            batch.sort(key=_CLOCK_OF)  # setting the VM's clock costs as much as a cheap transaction
+            runs = self.machine.run_all([(step.start, step.instructions) for step in batch])
+            for step, (result, logs) in zip(batch, runs, strict=True):
+                self.conclude(step, result, logs)
+        if self._recent_bytes > self._cache_bytes:
+            self.forget()
+        return traces
+
+    def begin(self, state: State, raw: bytes) -> Step:
+        """Bind a step. It is then waiting for the VM, unless it has no instructions."""
+        records = unpack(raw)
+        if len(records) == 1:
+            calls = [call] if (call := self._bind(state, records[0])) else []
+        else:
+            calls = [call for record in records if (call := self._bind(state, record))]
+            calls = calls if _can_share(calls, len(records)) else []
+        step = Step(raw, state, calls)
+        self._recent.append(step)
+        self._recent_bytes += _STEP_BYTES
+        if calls:
+            _, scope, instructions, _ = calls[0]
+            supplies = scope.supplies
+            for call in calls[1:]:
+                supplies, instructions = call.scope.supplies | supplies, instructions + call.instructions
+            step.hostile, step.instructions, step.supplies = scope.hostile, instructions, supplies
+            step.start = scope.snapshot.updated(supplies) if supplies else scope.snapshot
+            if instructions:
+                step.is_waiting = True
+            else:
+                self.conclude(step, None, [])
+        return step
+
+    def conclude(self, step: Step, result: ExecResult | None, logs: list[str]) -> None:
+        step.is_waiting, step.result = False, result
+        if self._read_events and result:
+            step.events = self._read_events(logs)
+        if result is None or result.success:
+            step.success = True
+            if result and result.changes:
+                step.changes = result.changes
+            if step.changes or step.start is not step.before.snapshot:
+                self._advance(step)
+        if step.changes or step.supplies:
+            self._recent_bytes += _account_bytes(step)
+        for check in self.invariants:
+            check(step, self.machine)
+        for observe in self._observers:
+            observe(step)
 
     def finish(self, trace: Trace) -> Step | None:
         """Check the invariants that hold only at the end of an input. Returns the step, if it now breaks one."""
@@ -92,7 +139,7 @@ class Executor:
         for step in trace:
             if step not in self._pinned and self._pinned_bytes < self._cache_bytes * _PINNED_SHARE:
                 self._pinned.add(step)
-                self._pinned_bytes += _weight(step)
+                self._pinned_bytes += weight_of(step)
                 step.before.next[step.raw] = step
 
     def forget(self) -> None:
@@ -102,32 +149,27 @@ class Executor:
         self._recent.clear()
         self._recent_bytes = 0
 
-    def _perform(self, step: Step, calls: list[Call]) -> None:
-        scope = calls[0].scope
-        supplies, instructions = scope.supplies, calls[0].instructions
-        for call in calls[1:]:
-            supplies, instructions = call.scope.supplies | supplies, instructions + call.instructions
-        step.hostile = scope.hostile
-        step.start = end = scope.snapshot.updated(supplies) if supplies else scope.snapshot
-        if instructions:
-            result, end, logs = self.machine.run(end, instructions)
-            step.result = result
-            if self._read_events:
-                step.events = self._read_events(logs)
-            if not result.success:
-                return
-            step.changes = result.changes
-        step.success = True
-        if end is not step.before.snapshot:
-            self._advance(step, end, supplies)
+    def _run_until_waiting(self, transactions: Sequence[bytes], trace: Trace, batch: list[Step]) -> bool:
+        state = trace[-1].after if trace else self.start
+        for raw in transactions[len(trace) :]:
+            if (step := state.next.get(raw)) is None:
+                step = state.next[raw] = self.begin(state, raw)
+                if step.is_waiting:
+                    batch.append(step)
+            trace.append(step)
+            if step.is_waiting:
+                return True
+            state = step.after
+        return False
 
-    def _advance(self, step: Step, end: Snapshot, supplies: dict[bytes, Account]) -> None:
+    def _advance(self, step: Step) -> None:
         before, world, gains = step.before, self.world, step.before.gains
-        written = {**supplies, **step.changes} if supplies else step.changes
+        written = {**step.supplies, **step.changes} if step.supplies else step.changes
         index = world.reindexed(before, written, [call.scope for call in step.calls], step.hostile)
         if step.hostile:
             moved = net_gains(world.attacker_keys, step.start.account, step.changes)
             gains = added(gains, {asset: amount for asset, amount in moved.items() if asset not in index.tainted})
+        end = step.start.updated(step.changes) if step.changes else step.start
         step.after = State(end, index, gains, before.tallies)
 
 
@@ -138,9 +180,14 @@ def _can_share(calls: list[Call], count: int) -> bool:
     )
 
 
-def _weight(step: Step) -> int:
-    weight = _STEP_BYTES
-    for accounts in (step.changes, step.calls[0].scope.supplies) if step.calls else ():
+def weight_of(step: Step) -> int:
+    """About how many bytes of memory a step takes."""
+    return _STEP_BYTES + _account_bytes(step)
+
+
+def _account_bytes(step: Step) -> int:
+    size = 0
+    for accounts in (step.changes, step.supplies):
         for account in accounts.values():
-            weight += len(account[1])
-    return weight
+            size += len(account[1])
+    return size

@@ -23,10 +23,13 @@ class Step:
         "digested",
         "events",
         "hostile",
+        "instructions",
+        "is_waiting",
         "raw",
         "result",
         "start",
         "success",
+        "supplies",
         "violations",
     )
 
@@ -34,15 +37,12 @@ class Step:
         self.raw, self.before, self.after, self.calls = raw, before, before, calls
         self.start: Snapshot = before.snapshot  # with what the world supplied for the calls
         self.result: ExecResult | None = None
-        self.success = self.hostile = self.digested = False
-        self.changes = _NONE
+        self.success = self.hostile = self.digested = self.is_waiting = False
+        self.instructions: Sequence[Instruction] = ()
+        self.supplies = self.changes = _NONE
         self.events: Sequence[int] = ()
         self.alarms: Sequence[Any] = ()  # left by observers
         self.violations: Sequence[Any] = ()  # of the user's invariants
-
-    @property
-    def instructions(self) -> list[Instruction]:
-        return [instruction for call in self.calls for instruction in call.instructions]
 
     @property
     def movements(self) -> list[Movement]:
@@ -50,7 +50,8 @@ class Step:
 
     @property
     def sensible(self) -> bool:
-        return all(call.scope.sensible for call in self.calls)
+        calls = self.calls
+        return calls[0].scope.sensible if len(calls) == 1 else all(call.scope.sensible for call in calls)
 
     @property
     def logs(self) -> list[str]:

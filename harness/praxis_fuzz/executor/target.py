@@ -83,6 +83,10 @@ class Target:
         except InputError as error:
             raise InputError(f"{self.config.source or 'mutations'}: {error}") from None
 
+    @property
+    def runs_user_code(self) -> bool:
+        return bool(self.invariants or self.final_invariants or self.binder.user_actions)
+
     @cached_property
     def digest(self) -> str:
         return sha256(self.elf).hexdigest()

@@ -156,7 +156,8 @@ def concrete_differences(target: Target, bundle: Bundle) -> list[str]:
         instructions = [
             Instruction(each.program, tuple(each.keys), each.flags, each.data) for each in recorded.instructions
         ]
-        result, state, _ = machine.run(state._replace(clock=Clock(recorded.slot, recorded.timestamp)), instructions)
+        result, _ = machine.run(state._replace(clock=Clock(recorded.slot, recorded.timestamp)), instructions)
+        state = state.updated(result.changes)
         expected = {each.address: each.account for each in recorded.changes}
         if result.error != recorded.error:
             differences.append(

@@ -79,6 +79,8 @@ class Probes:
     def events(self, logs: Sequence[str]) -> Sequence[int]:
         """The edges and lap counts in a transaction's log, in the order they first ran."""
         prefix = self.prefix
+        if prefix not in "".join(logs):
+            return ()
         lines = [a2b_base64(line[len(prefix) :]) for line in logs if line.startswith(prefix)]
         return array("I", b"".join(lines)) if lines else ()
 

@@ -5,7 +5,7 @@ accounts that differ from what the VM holds are written in. Taking and restoring
 """
 
 from collections.abc import Mapping, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, SupportsBytes
 
 from solders.account import Account as NativeAccount
@@ -36,6 +36,12 @@ MAX_HEAP_BYTES = 256 * 1024
 SLOTS_PER_EPOCH = 432_000
 _MAX_LAYOUTS = 20_000
 _MAX_DATA_BYTES = 65_535
+_NO_LAYOUT = lay_out([], PAYER_KEY)
+
+Job = tuple[Snapshot, Sequence[Instruction]]
+# The accounts to write first, the transaction or why there is none, its layout, and the state that it meets.
+_Staged = tuple[list[tuple[Pubkey, NativeAccount]], VersionedTransaction | str, Layout, Snapshot]
+_pubkey, _parse, _new = lru_cache(4096)(Pubkey), VersionedTransaction.from_bytes, tuple.__new__
 
 
 class Result:
@@ -82,34 +88,31 @@ class LiteSvm:
         self._loaded: dict[bytes, Account] = {}
         self._loaded_clock = Clock()
         self._built_in: set[bytes] = set()  # programs and sysvars, which are no part of a snapshot
-        self._layouts: dict[object, tuple[Layout, list[bytes]]] = {}
+        self._layouts: dict[object, Layout] = {}
 
     def execute(self, instructions: Sequence[Instruction]) -> Result:
-        shape = instructions[0][:3] if len(instructions) == 1 else tuple(each[:3] for each in instructions)
-        try:
-            layout, tracked = self._layouts.get(shape) or self._lay_out(shape, instructions)
-        except ValueError as error:
-            return Result(None, error, [], {})
-        wire = layout.serialize(instructions)
-        if len(wire) > _MAX_DATA_BYTES:
-            return Result(None, "the transaction is too large", [], {})
-        self._load(tracked)
-        return self._run(VersionedTransaction.from_bytes(wire), layout)
+        return self._commit(self.run_all([(self._state, instructions)])[0])
+
+    def run_all(self, jobs: Sequence[Job]) -> list[Result]:
+        """Run transactions that have nothing to do with each other, and leave this VM's own state as it is.
+
+        A program wipes the processor's caches, so Python runs much faster between batches than between transactions.
+        """
+        return self._run([self._stage(state, instructions) for state, instructions in jobs])
 
     def verify(self, instructions: Sequence[Instruction], keypairs: Mapping[bytes, Keypair]) -> Result:
         """Execute with real signatures, made by these keypairs alone, and within mainnet's size limit."""
-        layout, tracked = self._lay_out(None, instructions)
-        wire = layout.serialize(instructions)
+        wire = self._lay_out(self._state, instructions).serialize(instructions)
         if len(wire) > MAX_TRANSACTION_BYTES:
             return Result(None, f"the transaction has {len(wire)} bytes", [], {})
-        unsigned = VersionedTransaction.from_bytes(wire)
+        writes, _, layout, before = self._stage(self._state, instructions)
         signed_part = wire[1 + 64 * layout.signers :]
         signers = [PAYER, *(keypairs.get(key) for key in layout.keys[1 : layout.signers])]
         signatures = [signer.sign_message(signed_part) if signer else Signature.default() for signer in signers]
-        self._load(tracked)
+        signed = VersionedTransaction.populate(_parse(wire).message, signatures)
         self.native.with_sigverify(True)
         try:
-            return self._run(VersionedTransaction.populate(unsigned.message, signatures), layout)
+            return self._commit(self._run([(writes, signed, layout, before)])[0])
         finally:
             self.native.with_sigverify(False)
 
@@ -117,7 +120,7 @@ class LiteSvm:
         key = bytes(address)
         account = self._state.account(key)
         if account is MISSING and key not in self._loaded:
-            self._load([])
+            self._set_clock(self._state.clock)
             found = self.native.get_account(Pubkey(key))
             return Account(found.lamports, found.data, bytes(found.owner), found.executable) if found else None
         return account if account.lamports else None
@@ -154,13 +157,18 @@ class LiteSvm:
     def capabilities(self) -> frozenset[str]:
         return frozenset({"state", "snapshots", "clock", "inner_instructions"})
 
-    def _lay_out(self, shape: object, instructions: Sequence[Instruction]) -> tuple[Layout, list[bytes]]:
+    def _commit(self, result: Result) -> Result:
+        if result.changes:
+            self._state = self._state.updated(result.changes)
+        return result
+
+    def _lay_out(self, state: Snapshot, instructions: Sequence[Instruction]) -> Layout:
         built_in, loaded = self._built_in, self._loaded
         for instruction in instructions:
             for key in (instruction.program, *instruction.keys):
                 if key in loaded or key in built_in:
                     continue
-                if key in self._state.base or key in self._state.changed:
+                if key in state.base or key in state.changed:
                     loaded[key] = Account(0)  # unlike any state's, so it will be written
                 elif self.native.get_account(Pubkey(key)) or key.startswith(_SYSVAR_PREFIX):
                     built_in.add(key)
@@ -168,38 +176,59 @@ class LiteSvm:
                     loaded[key] = MISSING
         if len(self._layouts) >= _MAX_LAYOUTS:
             self._layouts.clear()
-        layout = lay_out(instructions, PAYER_KEY, built_in)
-        self._layouts[shape] = entry = layout, [key for key in layout.keys[1:] if key not in built_in]
-        return entry
+        return lay_out(instructions, PAYER_KEY, built_in)
 
-    def _load(self, keys: list[bytes]) -> None:
-        base, changed, clock = self._state
-        loaded = self._loaded
-        for key in keys:
+    def _stage(self, state: Snapshot, instructions: Sequence[Instruction]) -> _Staged:
+        """What is staged must be run, and in this order: each one's writes assume those before it."""
+        shape = instructions[0][:3] if len(instructions) == 1 else tuple([each[:3] for each in instructions])
+        if (layout := self._layouts.get(shape)) is None:
+            try:
+                layout = self._layouts[shape] = self._lay_out(state, instructions)
+            except ValueError as error:
+                return [], str(error), _NO_LAYOUT, state
+        wire = layout.serialize(instructions)
+        if len(wire) > _MAX_DATA_BYTES:
+            return [], "the transaction is too large", layout, state
+        base, changed, _ = state
+        loaded, writes = self._loaded, []
+        for key in layout.stateful:
             account = changed.get(key) or base.get(key, MISSING)
             if loaded[key] is not account:
                 loaded[key] = account
-                self.native.set_account(Pubkey(key), NativeAccount(account[0], account[1], Pubkey(account[2])))
-        if clock != self._loaded_clock:
-            self._loaded_clock = clock
-            epoch = clock.slot // SLOTS_PER_EPOCH
-            epoch_start = clock.timestamp - clock.slot % SLOTS_PER_EPOCH * 2 // 5
-            self.native.set_clock(NativeClock(clock.slot, epoch_start, epoch, epoch + 1, clock.timestamp))
+                writes.append((_pubkey(key), NativeAccount(account[0], account[1], _pubkey(account[2]))))
+        return writes, _parse(wire), layout, state
 
-    def _run(self, transaction: VersionedTransaction, layout: Layout) -> Result:
-        outcome = self.native.simulate_transaction(transaction)
-        if isinstance(outcome, FailedTransactionMetadata):
-            return Result(outcome.meta(), outcome.err(), layout.keys, {})
-        changes = {}
-        loaded = self._loaded
-        for address, found in outcome.post_accounts()[1:]:
-            key = bytes(address)
-            fields = (found.lamports, found.data, bytes(found.owner), False)
-            if fields != loaded[key] and (fields[0] or loaded[key][0]):
-                changes[key] = Account._make(fields) if fields[0] else MISSING
-        if changes:
-            self._state = self._state.updated(changes)
-        return Result(outcome.meta(), None, layout.keys, changes)
+    def _run(self, staged: list[_Staged]) -> list[Result]:
+        set_account, simulate, outcomes = self.native.set_account, self.native.simulate_transaction, []
+        for writes, transaction, _, state in staged:
+            for address, account in writes:
+                set_account(address, account)
+            if state[2] != self._loaded_clock:
+                self._set_clock(state[2])
+            outcomes.append(transaction if isinstance(transaction, str) else simulate(transaction))
+        return [_result(outcome, each[2], each[3]) for outcome, each in zip(outcomes, staged, strict=True)]
+
+    def _set_clock(self, clock: Clock) -> None:
+        self._loaded_clock = clock
+        epoch = clock.slot // SLOTS_PER_EPOCH
+        epoch_start = clock.timestamp - clock.slot % SLOTS_PER_EPOCH * 2 // 5
+        self.native.set_clock(NativeClock(clock.slot, epoch_start, epoch, epoch + 1, clock.timestamp))
+
+
+def _result(outcome: Any, layout: Layout, state: Snapshot) -> Result:
+    if type(outcome) is FailedTransactionMetadata:
+        return Result(outcome.meta(), outcome.err(), layout.keys, {})
+    if type(outcome) is str:
+        return Result(None, outcome, [], {})
+    base, changed, _ = state
+    changes = {}
+    for address, found in outcome.post_accounts()[1:]:
+        key = address.__bytes__()
+        old = changed.get(key) or base.get(key, MISSING)
+        fields = (found.lamports, found.data, found.owner.__bytes__(), False)
+        if fields != old and (fields[0] or old[0]):
+            changes[key] = _new(Account, fields) if fields[0] else MISSING
+    return Result(outcome.meta(), None, layout.keys, changes)
 
 
 _SYSVAR_PREFIX = bytes(Pubkey.from_string("SysvarRent111111111111111111111111111111111"))[:4]

@@ -1,6 +1,7 @@
 """Compile instructions to the wire format. All but the data is reusable, and most calls differ only in data."""
 
 from collections.abc import Container, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from praxis_fuzz.svm.protocol import SIGNER, WRITABLE, Instruction
@@ -12,7 +13,7 @@ _RANK = {SIGNER | WRITABLE: 0, SIGNER: 1, WRITABLE: 2, 0: 3}
 
 class Layout(NamedTuple):
     keys: list[bytes]
-    writable: list[bytes]
+    stateful: list[bytes]  # all but the payer and those that can only be read
     signers: int
     front: bytes  # blank signatures, header, keys, a blank blockhash and the count of instructions
     heads: list[bytes]  # each instruction up to its data
@@ -20,13 +21,14 @@ class Layout(NamedTuple):
     def serialize(self, instructions: Sequence[Instruction]) -> bytes:
         if len(instructions) == 1:
             data = instructions[0][3]
-            return self.front + self.heads[0] + short_length(len(data)) + data
+            return b"".join((self.front, self.heads[0], short_length(len(data)), data))
         wire = self.front
         for head, instruction in zip(self.heads, instructions, strict=True):
             wire += head + short_length(len(instruction.data)) + instruction.data
         return wire
 
 
+@cache
 def short_length(length: int) -> bytes:
     return bytes((length,)) if length < 128 else bytes((length & 127 | 128,)) + short_length(length >> 7)
 
@@ -60,4 +62,4 @@ def lay_out(instructions: Sequence[Instruction], payer: bytes, read_only: Contai
         bytes((position(program),)) + short_length(len(keys)) + bytes(map(position, keys))
         for program, keys, _, _ in instructions
     ]
-    return Layout(ordered, groups[0] + groups[2], signers, front, heads)
+    return Layout(ordered, [key for key in ordered[1:] if key not in read_only], signers, front, heads)

@@ -51,7 +51,7 @@ class Snapshot(NamedTuple):
         return self.changed.get(key) or self.base.get(key, MISSING)
 
     def updated(self, accounts: Mapping[bytes, Account]) -> Snapshot:
-        return Snapshot(self.base, {**self.changed, **accounts}, self.clock)
+        return tuple.__new__(Snapshot, (self[0], {**self[1], **accounts}, self[2]))
 
 
 class ExecResult(Protocol):

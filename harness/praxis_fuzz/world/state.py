@@ -21,12 +21,45 @@ class Index:
 
     def __init__(self, kind_of: dict[bytes, str], tainted: frozenset[bytes]) -> None:
         self.kind_of, self.tainted = kind_of, tainted
-        # Oldest first. The attacker sees its own accounts as the newest.
+        # By kind, oldest first. The attacker sees its own accounts as the newest.
         self.honest: dict[str, list[bytes]] = {}
         own: dict[str, list[bytes]] = {}
         for key, kind in kind_of.items():
             (own if key in tainted else self.honest).setdefault(kind, []).append(key)
         self.hostile = self.honest | {kind: self.honest.get(kind, []) + keys for kind, keys in own.items()}
+
+    def changed(self, kinds: Mapping[bytes, str | None], tainted: frozenset[bytes]) -> Index:
+        """With these accounts made, closed or retyped, and these now the attacker's."""
+        if tainted is not self.tainted and any(key in self.kind_of for key in tainted - self.tainted):
+            kept = {key: kind for key, kind in self.kind_of.items() if key not in kinds}
+            return Index(kept | {key: kind for key, kind in kinds.items() if kind}, tainted)
+        index = object.__new__(Index)
+        index.tainted = tainted
+        index.kind_of, index.honest, index.hostile = self.kind_of.copy(), self.honest.copy(), self.hostile.copy()
+        for key, kind in kinds.items():
+            if key in index.kind_of:
+                index._remove(key)
+            if kind:
+                index._add(key, kind)
+        return index
+
+    def _add(self, key: bytes, kind: str) -> None:
+        """Lists are shared with other indexes, so they are replaced and never changed."""
+        self.kind_of[key] = kind
+        honest, hostile = self.honest.get(kind, []), self.hostile.get(kind, [])
+        if key in self.tainted:
+            self.hostile[kind] = [*hostile, key]
+        else:
+            self.honest[kind] = added = [*honest, key]
+            self.hostile[kind] = added + hostile[len(honest) :]
+
+    def _remove(self, key: bytes) -> None:
+        kind = self.kind_of.pop(key)
+        for view in (self.honest, self.hostile):
+            if left := [other for other in view.get(kind, ()) if other != key]:
+                view[kind] = left
+            else:
+                view.pop(kind, None)
 
 
 class State:

@@ -3,6 +3,7 @@
 import struct
 from collections.abc import Mapping
 from enum import IntEnum
+from functools import lru_cache
 
 from praxis_fuzz.svm.protocol import Account, rent_exempt
 from praxis_fuzz.world.addresses import NATIVE_MINT, TOKEN, TOKEN_2022, TOKEN_PROGRAMS, on_curve
@@ -46,13 +47,13 @@ _REQUIRED_IN_ACCOUNTS = {
 
 
 def is_token_account(account: Account) -> bool:
-    data = account.data
-    return account.owner in TOKEN_PROGRAMS and _has_shape(data, ACCOUNT_SIZE, 2) and data[108] != 0
+    _, data, owner, _ = account
+    return owner in TOKEN_PROGRAMS and (len(data) == ACCOUNT_SIZE or _is_extended(data, 2)) and data[108] != 0
 
 
 def is_mint(account: Account) -> bool:
-    data = account.data
-    return account.owner in TOKEN_PROGRAMS and _has_shape(data, MINT_SIZE, 1) and data[45] == 1
+    _, data, owner, _ = account
+    return owner in TOKEN_PROGRAMS and (len(data) == MINT_SIZE or _is_extended(data, 1)) and data[45] == 1
 
 
 def amount_of(account: Account) -> int:
@@ -83,6 +84,7 @@ def new_mint(
     return Account(rent_exempt(len(data) + 1024), data, program)  # room for metadata to grow
 
 
+@lru_cache(1024)
 def new_token_account(mint_key: bytes, mint: Account, owner: bytes, amount: int) -> Account:
     native = mint_key == NATIVE_MINT
     reserve = rent_exempt(ACCOUNT_SIZE) if native else 0
@@ -128,9 +130,8 @@ def extension_sets(authority: bytes, mint: bytes) -> list[dict[Extension, bytes]
     ]
 
 
-def _has_shape(data: bytes, size: int, account_type: int) -> bool:
-    extended = len(data) > ACCOUNT_SIZE and len(data) != _MULTISIG_SIZE
-    return len(data) == size or (extended and data[ACCOUNT_SIZE] == account_type)
+def _is_extended(data: bytes, account_type: int) -> bool:
+    return len(data) > ACCOUNT_SIZE and len(data) != _MULTISIG_SIZE and data[ACCOUNT_SIZE] == account_type
 
 
 def _extended(data: bytes, account_type: int, extensions: Mapping[Extension, bytes]) -> bytes:

@@ -16,7 +16,7 @@ from praxis_fuzz.idl.names import words
 from praxis_fuzz.sbpf.isa import R0, Assembler
 from praxis_fuzz.sbpf.linker import link
 from praxis_fuzz.svm.litesvm import PAYER_KEY, UPGRADEABLE_LOADER, built_in_account, program_data_address
-from praxis_fuzz.svm.protocol import SYSTEM, Account, Clock, Snapshot, rent_exempt
+from praxis_fuzz.svm.protocol import MISSING, SYSTEM, Account, Clock, Snapshot, rent_exempt
 from praxis_fuzz.text import base58
 from praxis_fuzz.world import feeds, tokens
 from praxis_fuzz.world import state as kinds
@@ -145,10 +145,11 @@ class World:
         if feeds.is_feed(account):
             return kinds.FEEDS if account.owner == feeds.PYTH else kinds.PRICE_UPDATES
         if account.owner == self.program_id:
-            found = next((each for each in self._tagged if account.data.startswith(each.tag)), None)
-            if not found and (named := self.type_named(otherwise)) and not named.tag:
-                found = named
-            return found.name if found else otherwise
+            for each in self._tagged:
+                if account.data.startswith(each.tag):
+                    return each.name
+            if (named := self.type_named(otherwise)) and not named.tag:
+                return named.name
         return otherwise
 
     def type_named(self, slot: str) -> AccountType | None:
@@ -168,27 +169,22 @@ class World:
         self, state: State, changes: Mapping[bytes, Account], calls: Sequence[Mapping[str, bytes]], hostile: bool
     ) -> Index:
         """The index after these changes. `calls` give the slot that each account had."""
-        index = state.index
-        kind_of, tainted = index.kind_of, index.tainted
+        index, (base, changed, _) = state.index, state.snapshot
+        kind_of, tainted, kinds = index.kind_of, index.tainted, {}
         for key, new in changes.items():
-            old = state.account(key)
+            old_lamports, old_data, old_owner, _ = changed.get(key) or base.get(key, MISSING)
+            lamports, data, owner, _ = new
             known = kind_of.get(key)
             # Only an account whose start changed, or that has no type yet, can have changed its kind.
-            same_kind = not new.data or (
-                known and (known[0] == "$" or known in self.types) and old.data[:8] == new.data[:8]
-            )
-            if same_kind and old.owner == new.owner and old.lamports:
+            same_kind = not data or (known and (known[0] == "$" or known in self.types) and old_data[:8] == data[:8])
+            if same_kind and old_owner == owner and old_lamports:
                 continue
-            slots = (slot for call in calls for slot, passed in call.items() if passed == key)
-            kind = self.kind(new, known or next(slots, "account"))
+            kind = self.kind(new, known or _slot_of(key, calls))
             if kind != known:
-                kind_of = dict(kind_of)
-                kind_of.pop(key, None)
-                if kind:
-                    kind_of[key] = kind
-            if hostile and not old.data and new.lamports and (new.data or key in self.attacker_keys):
+                kinds[key] = kind
+            if hostile and not old_data and lamports and (data or key in self.attacker_keys):
                 tainted = tainted | {key}
-        return index if kind_of is index.kind_of and tainted is index.tainted else Index(kind_of, tainted)
+        return index.changed(kinds, tainted) if kinds or tainted is not index.tainted else index
 
     def name(self, key: bytes) -> str:
         return self.names.get(key) or base58(key)
@@ -232,3 +228,11 @@ class World:
         for kind, owner in ((kinds.FEEDS, feeds.PYTH), (kinds.PRICE_UPDATES, feeds.PYTH_RECEIVER)):
             base |= {key: feeds.new_feed(owner, key, feeds.steady(feeds.ONE, clock)) for key in add(kind, 2)}
         return base, kind_of
+
+
+def _slot_of(key: bytes, calls: Sequence[Mapping[str, bytes]]) -> str:
+    for call in calls:
+        for slot, passed in call.items():
+            if passed == key:
+                return slot
+    return "account"
