@@ -25,7 +25,9 @@ def project_of(name, out, fixed=False):
 
 
 def campaign(project, iterations, seed=1, **settings):
-    return Supervisor(project.target, Settings(seed, iterations, **settings), project.store).run()
+    summary = Supervisor(project.target, Settings(seed, iterations, **settings), project.store).run()
+    assert not summary.restarts
+    return summary
 
 
 def serious(summary):

@@ -34,14 +34,14 @@ class Mutator:
     def mutate(self, data: bytes, max_size: int = MAX_INPUT) -> bytes:
         transactions = split(data)
         (self._edits.pick(self._random) if transactions else self.extend)(transactions)
-        return _joined(transactions, max_size)
+        return self._continued(transactions, max_size)
 
     def crossover(self, first: bytes, second: bytes, max_size: int = MAX_INPUT) -> bytes:
         """The start of one input, and then those steps of the other's end that it lacks."""
         head, tail = split(first), split(second)
         head = head[: self._near_end(len(head)) + 1]
         novel = [step for step in tail[self._random.randrange(len(tail) or 1) :] if step not in head]
-        return _joined(head + novel, max_size) if novel else self.mutate(first, max_size)
+        return self._continued(head + novel, max_size) if novel else self.mutate(first, max_size)
 
     def extend(self, transactions: list[bytes]) -> None:
         for _ in range(2 + self._random.getrandbits(3)):
@@ -76,6 +76,12 @@ class Mutator:
         step[-RECORD_SIZE] ^= JOINED
         transactions[index] = bytes(step)
 
+    def _continued(self, transactions: list[bytes], max_size: int) -> bytes:
+        """An edit leads to a new state, and trying more steps from there costs no second input."""
+        for _ in range(self._random.getrandbits(3)):
+            transactions.append(self._invent())
+        return b"".join(transactions)[: min(max_size, MAX_INPUT) & -RECORD_SIZE]
+
     def _near_end(self, length: int) -> int:
         return length - 1 - int(self._random.random() ** 3 * length)
 
@@ -99,7 +105,3 @@ class Mutator:
         if shape is not _UNKNOWN:
             self._field_mutators[recipe] = shape, self._by_shape[shape]
         return shape, self._by_shape[shape]
-
-
-def _joined(transactions: list[bytes], max_size: int) -> bytes:
-    return b"".join(transactions)[: min(max_size, MAX_INPUT) & -RECORD_SIZE]

@@ -95,7 +95,7 @@ def parse_recipe(serialized: bytes) -> Recipe:
 def _pack(value: Source | int) -> Any:
     if isinstance(value, int):
         return msgpack.ExtType(_BIG_INTEGER, value.to_bytes(value.bit_length() // 8 + 1, "little", signed=True))
-    return [type(value).__name__, *value.parts()]
+    return value.stored_form
 
 
 def _unpack_integer(code: int, content: bytes) -> int:

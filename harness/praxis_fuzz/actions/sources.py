@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property
 from hashlib import sha256
 from typing import Any, ClassVar, dataclass_transform
@@ -52,7 +52,12 @@ class Source:
         return value if isinstance(value, int) else int.from_bytes(value[:16], "little")
 
     def parts(self) -> list[Any]:
-        return [getattr(self, field.name) for field in fields(self)]  # type: ignore[arg-type]
+        return [getattr(self, name) for name in self.__match_args__]  # type: ignore[attr-defined]
+
+    @cached_property
+    def stored_form(self) -> list[Any]:
+        """Plain values throughout. The solver stores thousands of recipes that share nearly all their sources."""
+        return [type(self).__name__, *map(_stored_form, self.parts())]
 
     def walk(self) -> Iterator[Source]:
         yield self
@@ -69,6 +74,12 @@ class Source:
     @cached_property
     def has_choice(self) -> bool:
         return any(each.chooses for each in self.walk())
+
+
+def _stored_form(part: Any) -> Any:
+    if isinstance(part, tuple):
+        return list(map(_stored_form, part))
+    return part.stored_form if isinstance(part, Source) else part
 
 
 def as_bytes(value: int | bytes) -> bytes:

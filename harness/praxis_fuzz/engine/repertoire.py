@@ -5,12 +5,15 @@ from collections.abc import Collection, Iterator
 from praxis_fuzz.actions.operations import wait
 from praxis_fuzz.executor.step import Step
 from praxis_fuzz.executor.target import Target
+from praxis_fuzz.world.addresses import CLOCK
 from praxis_mutators import Shape, Vocabulary
 from praxis_mutators.record import Kind, Record, pack, unpack
 from praxis_mutators.scheduler import Weighted
 
 _RECIPES_PER_INSTRUCTION = 6
 _UNPROVEN_WEIGHT, _OFF_TARGET_WEIGHT = 0.25, 0.15
+_TIMELESS_WEIGHT = 0.1  # of waiting, if only a callee could notice it
+_CLOCK_SYSCALLS = ("sol_get_clock_sysvar", "sol_get_sysvar")
 _OPERATION = Shape(numbers=(0,), choices=1)
 
 
@@ -21,6 +24,7 @@ class Repertoire:
         self._furthest = {name: pack(Record(recipe=recipe.id)) for name, recipe in target.book.base.items()}
         self._shapes = {bytes(4): _OPERATION}
         self._reads_prices = False
+        self._reads_clock = target.runs_user_code or len(target.program.syscall_sites(*_CLOCK_SYSCALLS)) > 0
         self.changed = True
 
     def note(self, step: Step) -> bool:
@@ -38,6 +42,7 @@ class Repertoire:
         if len(known) > _RECIPES_PER_INSTRUCTION:
             del known[list(known)[1]]  # the first is the plainest, and stays
         self._reads_prices |= not self._target.world.feeds.isdisjoint(call.scope.values())
+        self._reads_clock |= self._reads_prices or CLOCK in call.scope.values()
         self.changed = True
         return True
 
@@ -69,8 +74,9 @@ class Repertoire:
             total += weight
             yield pack(Record(Kind.USER, name_id)), weight
         total = total or 1
-        yield pack(wait(0, 0)), total * 0.03
-        yield pack(wait(4, 0)), total * 0.02
+        waiting = total if self._reads_clock else total * _TIMELESS_WEIGHT
+        yield pack(wait(0, 0)), waiting * 0.03
+        yield pack(wait(4, 0)), waiting * 0.02
         yield pack(Record(Kind.PRICE)), total * 0.08 * self._reads_prices
         yield pack(Record(Kind.PRICE, variant=15)), total * 0.005 * self._reads_prices
         yield from ((pack(Record(Kind.TRANSFER, variant=operation)), total * 0.005) for operation in range(4))

@@ -24,10 +24,13 @@ from praxis_mutators.record import MAX_INPUT
 
 _REPORT_SECS = 0.25
 _COLLECT_INPUTS = 10_000
+_NO_TIMEOUT = 10**8  # Atheris takes 0 literally
 # libFuzzer tells eight levels of a counter apart.
 _LEVELS = (1, 2, 3, 4, 8, 16, 32, 128)
 _SPARE_COUNTERS = 4096
 _FLAGS = {"entropic": "0", "len_control": "0", "reduce_inputs": "0", "rss_limit_mb": "0", "verbosity": "0"}
+# Stacked mutations would make each input of a batch wait for the one before it.
+_FLAGS["mutate_depth"] = "1"
 _FIXED_FLAGS = {"max_len": str(MAX_INPUT), "handle_int": "0", "handle_term": "0", "detect_leaks": "0"}
 
 
@@ -77,7 +80,7 @@ class _Worker:
         gc.freeze()
         gc.disable()
         # Only a harness can hang: the VM stops at its compute limit.
-        timeout = self._settings.input_secs if self._fuzzer.target.runs_user_code else 0
+        timeout = self._settings.input_secs if self._fuzzer.target.runs_user_code else _NO_TIMEOUT
         own = {"seed": self._settings.seed % (2**32 - 1) + 1, "timeout": timeout}
         flags = _FLAGS | self._settings.flags | _FIXED_FLAGS | own | {"exact_artifact_path": artifact}
         mutator = self._fuzzer.mutator
@@ -107,7 +110,6 @@ class _Worker:
             _fail(self._link, error)
 
     def _next_input(self, mutate: Callable[..., bytes], *arguments: object) -> bytes:
-        """Slow work is done here, where libFuzzer's time limit for an input does not run."""
         try:
             fuzzer = self._fuzzer
             fuzzer.between_inputs()
