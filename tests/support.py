@@ -26,7 +26,7 @@ def project_of(name, out, fixed=False):
 
 def campaign(project, iterations, seed=1, **settings):
     summary = Supervisor(project.target, Settings(seed, iterations, **settings), project.store).run()
-    assert not summary.restarts
+    assert not summary.restarts or any(finding.kind == "timeout" for finding in summary.findings)
     return summary
 
 

@@ -42,11 +42,7 @@ def test_failures_tell_what_broke_and_how_to_replay_it(tmp_path):
     assert run.returncode == 1, run.stdout + run.stderr
     for text in ("property: no_shares", "expected 0, actual", "seed:     7", "expected < 10, actual 10", "(amount=10)"):
         assert text in run.stdout
-    command = next(
-        line.partition("replay:")[2]
-        for line in run.stdout.splitlines()
-        if line.startswith("replay:") and "--replay" in line
-    )
+    command = next(line.partition("replay:")[2] for line in run.stdout.splitlines() if " --replay " in line)
     again = praxis(*shlex.split(command)[1:], "--iterations", 0, cwd=tmp_path)
     assert again.returncode == 1 and "property: no_shares" in again.stdout
     forgetful = praxis("test", *config, "-k", "forgetful", cwd=tmp_path)

@@ -16,12 +16,13 @@ from praxis_fuzz.world.addresses import (
     NATIVE_MINT,
     PROOF_PROGRAM,
     TOKEN,
+    TOKEN_PROGRAMS,
     associated_token_address,
     create_address,
     find_address,
     on_curve,
 )
-from praxis_fuzz.world.world import ADMIN, ATTACKER, ATTACKER_PROGRAM, WALLETS
+from praxis_fuzz.world.world import ADMIN, ATTACKER, ATTACKER_PROGRAM, MULTISIG, WALLETS
 
 MAX_ACCOUNT_BYTES = 10 << 20
 
@@ -303,6 +304,7 @@ class Mint(Source):
     decimals: int = tokens.DECIMALS
     program: bytes = TOKEN
     address: Source = Fresh()
+    freezes: int = 0  # whether its authority may also freeze accounts
     makes_own_address = True
 
     def value(self, scope: Scope, slot: str) -> bytes:
@@ -312,8 +314,21 @@ class Mint(Source):
             authority, supply = self.authority.key(scope, slot), tokens.WIDE_SUPPLY * fixture
             if fixture and authority in scope.world.attacker_keys:
                 authority = WALLETS[ADMIN]
-            scope.supplies[key] = tokens.new_mint(authority, self.program, self.decimals % 256, supply)
+            scope.supplies[key] = tokens.new_mint(
+                authority, self.program, self.decimals % 256, supply, freezer=authority if self.freezes else None
+            )
         return key
+
+
+class Multisig(Source):
+    """A token multisig of the honest parties, any two of whom can sign for it."""
+
+    program: bytes
+
+    def value(self, scope: Scope, slot: str) -> bytes:
+        if self.program in TOKEN_PROGRAMS and not scope.account(MULTISIG).lamports:
+            scope.supplies[MULTISIG] = tokens.new_multisig(self.program, 2, WALLETS[:ATTACKER])
+        return MULTISIG
 
 
 class Blank(Source):

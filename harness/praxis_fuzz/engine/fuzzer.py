@@ -74,7 +74,7 @@ class Fuzzer:
             del self.new_inputs[pending:]
 
     def between_inputs(self) -> None:
-        inputs = self.tally.inputs
+        inputs = self.taken
         if inputs < self._next_planning or not self._settings.guided:
             return
         self._planner.work(inputs, self.docket.flawed())

@@ -44,6 +44,8 @@ class Planner:
         self.sieges = SiegeQueue(self.solver)
         self._aimed_at, self._offer = aimed_at, offer
         self._unexplored: deque[Steps] = deque(maxlen=_MAX_UNEXPLORED)
+        self._unvaried: deque[Steps] = deque()
+        self._varied: set[tuple[str, bool]] = set()
         self._solving = _Job(self._solve, _HEAD_START)
         self._exploring = _Job(self._explore)
         self._urgent_sieges = _Job(partial(self._besiege, self.sieges.urgent), _HEAD_START)
@@ -70,6 +72,9 @@ class Planner:
             self._unexplored.append(raw_steps(trace))
         if is_ordinary:
             self.sieges.add(trace, new_edges or new_recipe)
+            if (way := (name, bool(last.changes))) not in self._varied:
+                self._varied.add(way)
+                self._unvaried.append(raw_steps(trace))
 
     def work(self, inputs: int, flawed: set[str]) -> None:
         """Do one turn of whatever has earned it since the last call."""
@@ -80,7 +85,7 @@ class Planner:
         for job, is_waiting, rate in (
             (self._solving, unsolved, solving),
             (self._urgent_sieges, sieges.urgent, _URGENT_SIEGES / (1 + solving / 4 * bool(unsolved))),
-            (self._exploring, self._unexplored, _EXPLORING),
+            (self._exploring, self._unvaried or self._unexplored, _EXPLORING),
             (self._later_sieges, sieges.later, _LATER_SIEGES / (1 + sieges.round) ** 1.5),
         ):
             if is_waiting:
@@ -112,5 +117,6 @@ class Planner:
                 return
 
     def _explore(self) -> None:
-        for attempt in self.solver.neighbours(self._unexplored.pop()):
+        solver, unvaried = self.solver, self._unvaried
+        for attempt in solver.variations(unvaried.popleft()) if unvaried else solver.neighbours(self._unexplored.pop()):
             self._offer(attempt, False)

@@ -27,12 +27,9 @@ def shrunk(court: Court, oracle: Oracle, verdict: Verdict) -> Verdict:
     def judge(steps: list[bytes]) -> Verdict | None:
         trace = court.run(steps)
         other = classified(oracle.judge(court, trace)) if all(step.calls for step in trace) else None
-        is_alike = other and (other.severity, other.site, other.invariant) == (
-            verdict.severity,
-            verdict.site,
-            verdict.invariant,
-        )
-        return other if is_alike else None
+        is_alike = other and (other.site, other.invariant) == (verdict.site, verdict.invariant)
+        # A needless step can hide that passing time alone breaks an invariant, which decides its severity.
+        return other if other and is_alike and (other.invariant or other.severity == verdict.severity) else None
 
     return shrink(verdict, judge)
 

@@ -10,7 +10,7 @@ from praxis_fuzz.actions.arguments import Node
 from praxis_fuzz.actions.guess import creates_cycle
 from praxis_fuzz.actions.plan import Book
 from praxis_fuzz.actions.recipe import EXTRA, Recipe
-from praxis_fuzz.actions.sources import Actor, Blank, Fresh, Literal, Pick, Source
+from praxis_fuzz.actions.sources import Actor, Blank, Fresh, Literal, Multisig, Pick, Source
 from praxis_fuzz.idl.types import Blob, Int
 from praxis_fuzz.solver.lab import Attempt, Steps
 from praxis_fuzz.svm.protocol import Account
@@ -18,7 +18,7 @@ from praxis_fuzz.world.world import WALLETS
 from praxis_mutators.record import Record, pack
 
 Edit = Steps | None
-_MAX_EXTRA_SLOTS = 8
+MAX_EXTRA_SLOTS = 8
 
 
 class Site:
@@ -71,6 +71,8 @@ class Site:
     def rebound(self, recipe: Recipe, slot: str, source: Source, flags: int | None = None) -> Recipe | None:
         if slot == self.scope.attacked or not source.slots <= set(self.plan.slots):
             return None
+        if isinstance(recipe.sources.get(slot), Multisig):  # it is there to be made to work
+            return None
         if self.under_attack and slot in recipe.sources:
             # Passing a blank or another kind of account would be a second attack, and not a repair.
             is_blank = isinstance(source, Blank) and isinstance(source.address, Fresh)
@@ -90,7 +92,7 @@ class Site:
 
     def add_slot(self, source: Source, flags: int) -> Edit:
         count = sum(slot.startswith(EXTRA) for slot in self.plan.slots)
-        return self.bind(f"{EXTRA}{count}", source, flags) if count < _MAX_EXTRA_SLOTS else None
+        return self.bind(f"{EXTRA}{count}", source, flags) if count < MAX_EXTRA_SLOTS else None
 
     def pin(self, path: str, source: Source) -> Edit:
         node, args = self.leaves.get(path), self.record.args

@@ -12,6 +12,8 @@ from praxis_fuzz.executor.step import Trace
 from praxis_fuzz.solver.knowledge import Knowledge
 from praxis_fuzz.solver.lab import Attempt, Lab, Steps
 from praxis_fuzz.solver.search import Search
+from praxis_fuzz.solver.site import Site
+from praxis_fuzz.solver.variations import with_more_accounts, with_multisigs
 from praxis_mutators.record import Record, pack, unpack
 
 _FIRST_BUDGET, _LARGEST_BUDGET = 150, 2400
@@ -75,6 +77,20 @@ class Solver:
     def neighbours(self, steps: Steps) -> Iterator[Attempt]:
         """Attempts that each turn one comparison of the last call the other way, whether it failed or not."""
         return Search(self.lab, self.knowledge, self._random, guessing=False).neighbours(steps)
+
+    def variations(self, steps: Steps) -> Iterator[Attempt]:
+        """Other ways to make the last call, which succeeds."""
+        attempt = self.lab.attempt(steps)
+        if not attempt.last.success:
+            return
+        site, seen = Site(self.lab.book, attempt), {attempt.signature}
+        for edit in with_multisigs(site):
+            if repaired := self.repair(edit, _FIRST_BUDGET, guessing=True):
+                yield repaired
+        for other in map(self.lab.attempt, with_more_accounts(site)):
+            if other.last.result and other.signature not in seen:
+                seen.add(other.signature)
+                yield other
 
     def accept(self, attempt: Attempt) -> Attempt:
         wrote = len(attempt.last.changes)

@@ -1,7 +1,7 @@
 """Mints and token accounts of both token programs, as bytes."""
 
 import struct
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from enum import IntEnum
 from functools import lru_cache
 
@@ -94,6 +94,11 @@ def new_token_account(mint_key: bytes, mint: Account, owner: bytes, amount: int)
         required = dict(added for needed_by, added in _REQUIRED_IN_ACCOUNTS.items() if needed_by in present)
         data = _extended(data, 2, {Extension.IMMUTABLE_OWNER: b"", **required})
     return Account(rent_exempt(len(data)) + amount * native, data, mint.owner)
+
+
+def new_multisig(program: bytes, required: int, members: Sequence[bytes]) -> Account:
+    data = bytes((required, len(members), 1)) + b"".join(members)
+    return Account(rent_exempt(_MULTISIG_SIZE), data.ljust(_MULTISIG_SIZE, b"\0"), program)
 
 
 def extensions_of(account: Account) -> dict[int, bytes]:

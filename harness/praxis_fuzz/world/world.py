@@ -40,6 +40,7 @@ ADMIN, ALICE, BOB, ATTACKER = range(4)
 HONEST = (ADMIN, ALICE, BOB)
 WALLETS = tuple(address_for(name) for name in ACTOR_NAMES)
 ATTACKER_PROGRAM = address_for("attacker's program")
+MULTISIG = address_for("the honest parties' multisig")
 WALLET = Account(10**15)
 START = Clock(slot=300_000_000, timestamp=1_750_000_000)
 _FILLER = {"account", "state", "info", "data", "v", "0", "1", "2", "one", "two", "a", "b", "lower", "upper"}
@@ -74,6 +75,7 @@ class World:
         self.stand_ins: dict[bytes, None] = {}
         self.names = WELL_KNOWN | dict(zip(WALLETS, ACTOR_NAMES, strict=True))
         self.names |= {program_id: "the program", ATTACKER_PROGRAM: "attacker's program", NATIVE_MINT: "wrapped SOL"}
+        self.names[MULTISIG] = "the multisig"
         self.honest_wallets = set(WALLETS[:ATTACKER])
         self.attacker_keys: dict[bytes, Keypair] = {WALLETS[ATTACKER]: keypair_for(b"attacker")}
         self.attacker_wallet = WALLETS[ATTACKER]
@@ -85,7 +87,7 @@ class World:
 
         base, kind_of = self._genesis(clock)
         self_caller = find_address(program_id, (b"__event_authority",))[0]
-        self._keyless = {*WELL_KNOWN, *base, *self.programs, PAYER_KEY, self_caller} - set(WALLETS)
+        self._keyless = {*WELL_KNOWN, *base, *self.programs, PAYER_KEY, MULTISIG, self_caller} - set(WALLETS)
         signers = (slot for instruction in idl.instructions for slot in instruction.slots if slot.signer)
         self._hard_coded = {slot.address: True for slot in signers if slot.address}
         for key, account in accounts.items():
