@@ -30,7 +30,7 @@ def programs(work: Path, token_idl: Path | None, anchor: Path | None) -> dict[st
 def one_round(name: str, folder: Path, seed: int, seconds: float, work: Path) -> list[Sample]:
     """The sides run back to back, so that they meet the same machine."""
     ours = run_praxis(name, folder, seed, seconds, work)
-    return [ours, *(run_peer(peer, name, folder, seed, seconds, work) for peer in PEERS), run_bare(ours, folder, work)]
+    return [ours, run_bare(ours, folder), *(run_peer(peer, name, folder, seed, seconds, work) for peer in PEERS)]
 
 
 def rows(name: str, folder: Path, samples: list[Sample]) -> list[str]:

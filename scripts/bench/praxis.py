@@ -1,13 +1,17 @@
 """Praxis's side of the benchmark, and the bare VM as its ceiling."""
 
+import itertools
 import pickle
 import resource
 import shutil
 import time
+from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
 from dataclasses import replace
 from multiprocessing import get_context
 from pathlib import Path
+from unittest.mock import patch
 
 from solders.account import Account
 from solders.clock import Clock
@@ -19,12 +23,13 @@ from bench.sample import Sample
 from praxis_fuzz.cli.options import Project
 from praxis_fuzz.engine.settings import Settings
 from praxis_fuzz.engine.supervisor import Supervisor
-from praxis_fuzz.executor.machine import Machine
+from praxis_fuzz.engine.tally import Tally
 from praxis_fuzz.executor.step import Step
 from praxis_fuzz.svm.litesvm import PAYER_KEY, LiteSvm, built_in_account
 from praxis_fuzz.svm.message import lay_out
 
-_SAMPLED = 16  # one transaction in this many is replayed on the bare VM
+_SAMPLED, _PASSES = 101, 5  # one transaction in so many is replayed on the bare VM, so many times
+_STREAM = "stream"
 
 
 def project_of(folder: Path, out: Path) -> Project:
@@ -49,7 +54,8 @@ def _campaign(name: str, folder: Path, settings: Settings, out: Path, launched: 
     supervisor = Supervisor(project.target, settings, project.store)
     startup = time.time() - launched
     (out / "started").touch()  # an input's time is its file's, from this one's
-    summary = supervisor.run()
+    with _recording(out / _STREAM):
+        summary = supervisor.run()
     found = {each.kind: each.found_after_secs for each in summary.findings if each.severity != "info"}
     return Sample(
         fuzzer="praxis",
@@ -66,42 +72,54 @@ def _campaign(name: str, folder: Path, settings: Settings, out: Path, launched: 
     )
 
 
-def run_bare(ours: Sample, folder: Path, work: Path) -> Sample:
-    """Repeat a campaign while recording its transactions, and time only LiteSVM running them on the original binary."""
-    out = work / "runs" / f"bare-{ours.program}-{ours.seed}"
-    shutil.rmtree(out, ignore_errors=True)
-    out.mkdir(parents=True)
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        count, successes, seconds = pool.submit(_replay_bare, folder, Settings(ours.seed, ours.sequences), out).result()
-    return replace(ours, fuzzer="bare", transactions=count, successes=successes, sequences=0, seconds=seconds, bugs={})
+@contextmanager
+def _recording(path: Path) -> Iterator[None]:
+    """Have the workers write out a sample of all the transactions that they count, the solver's included."""
+    count, numbers = Tally.count, itertools.count()
 
-
-def _replay_bare(folder: Path, settings: Settings, out: Path) -> tuple[int, int, float]:
-    project, stream = project_of(folder, out), (out / "stream").open("w+b", buffering=0)
-
-    def record(step: Step, machine: Machine) -> None:
-        if step.result and machine.transactions % _SAMPLED == 0:
+    def count_and_record(tally: Tally, step: Step) -> None:
+        count(tally, step)
+        if step.result and next(numbers) % _SAMPLED == 0:
             accounts = {key: step.start.account(key) for each in step.instructions for key in each.keys}
             stream.write(pickle.dumps((step.instructions, accounts, step.start.clock)))
 
-    project.target.invariants.append(record)
-    Supervisor(project.target, settings, project.store).run()
+    with path.open("ab", buffering=0) as stream, patch.object(Tally, "count", count_and_record):
+        yield
+
+
+def run_bare(ours: Sample, folder: Path) -> Sample:
+    """Time only LiteSVM, running a campaign's recorded transactions on the original binary."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        count, successes, seconds = pool.submit(_replay_bare, folder, ours.dump).result()
+    return replace(ours, fuzzer="bare", transactions=count, successes=successes, sequences=0, seconds=seconds, bugs={})
+
+
+def _replay_bare(folder: Path, out: Path) -> tuple[int, int, float]:
+    world = project_of(folder, out).target.world
     svm = LiteSvm()
-    for address, elf in project.target.world.programs.items():
+    for address, elf in world.programs.items():
         svm.add_program(address, elf)
-    vm, size, count, successes, seconds = svm.native, stream.tell(), 0, 0, 0.0
-    stream.seek(0)
-    while stream.tell() < size:
-        instructions, accounts, clock = pickle.load(stream)
-        fixed = {key for key in accounts if key in project.target.world.programs or built_in_account(key)}
-        for key in accounts.keys() - fixed:
-            vm.set_account(
-                Pubkey(key), Account(accounts[key].lamports, accounts[key].data, Pubkey(accounts[key].owner))
+    prepared = []
+    with (out / _STREAM).open("rb") as stream:
+        while stream.peek(1):
+            instructions, accounts, clock = pickle.load(stream)
+            fixed = {key for key in accounts if key in world.programs or built_in_account(key)}
+            writes = [
+                (Pubkey(key), Account(each.lamports, each.data, Pubkey(each.owner)))
+                for key, each in accounts.items()
+                if key not in fixed
+            ]
+            wire = lay_out(instructions, PAYER_KEY, fixed).serialize(instructions)
+            prepared.append(
+                (writes, Clock(clock.slot, 0, 0, 0, clock.timestamp), VersionedTransaction.from_bytes(wire))
             )
-        vm.set_clock(Clock(clock.slot, 0, 0, 0, clock.timestamp))
-        transaction = VersionedTransaction.from_bytes(lay_out(instructions, PAYER_KEY, fixed).serialize(instructions))
+    vm, successes, seconds = svm.native, 0, 0.0
+    for writes, clock, transaction in prepared * _PASSES:
+        for address, account in writes:
+            vm.set_account(address, account)
+        vm.set_clock(clock)
         started = time.perf_counter()
         outcome = vm.simulate_transaction(transaction)
         seconds += time.perf_counter() - started
-        count, successes = count + 1, successes + hasattr(outcome, "post_accounts")
-    return count, successes, seconds
+        successes += hasattr(outcome, "post_accounts")
+    return len(prepared) * _PASSES, successes, seconds

@@ -1,5 +1,6 @@
 """Try every attack on every slot of a path that has just succeeded."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import product
 
@@ -28,6 +29,7 @@ from praxis_mutators.fields import set_argument
 from praxis_mutators.record import ACTOR, RECIPE, pack, unpack
 
 _REPAIR_BUDGET, _SET_UP_BUDGET = 40, 80
+_FREE_REPAIRS = 6
 # The two bytes that draw an amount: as it was, a sixty-fourth of that, a single unit, and 2**64 - 255.
 _SAME, _SMALL, _ONE, _MINUS_255 = b"\0\0", b"\2\0", b"\1\1", b"\x5d\xff"
 # What these substitute depends on the state, so a refusal in one setting says nothing of the next.
@@ -41,6 +43,7 @@ class Siege:
         self._attacks = list(solver.lab.target.binder.attacks.values())
         self._successes: dict[tuple[Steps, bytes, int, int], list[Steps]] = {}
         self.completed: set[str] = set()
+        self._refusals: Counter[tuple[int, int, int]] = Counter()  # in a row, by failure, attack and slot
         self._repaired: set[tuple[int, int, int, bytes]] = set()
 
     def __call__(self, steps: Steps) -> Iterator[Attempt]:
@@ -139,10 +142,14 @@ class Siege:
             slot,
             attempt.last.raw[RECIPE:ACTOR] + b"".join(step.raw for step in attempt.trace[:-1] if step.hostile),
         )
-        if attack.hostile and case not in self._repaired and attack not in _BEYOND_REPAIR:
-            self._repaired.add(case)
+        if not attack.hostile or case in self._repaired or attack in _BEYOND_REPAIR:
+            return
+        self._repaired.add(case)
+        self._refusals[case[:3]] = refusals = self._refusals[case[:3]] + 1
+        if refusals <= _FREE_REPAIRS or refusals.bit_count() == 1:  # the same refusal gets ever fewer tries
             repaired = self._solver.repair(attempt.steps, _REPAIR_BUDGET)
             if repaired and repaired.last.success:
+                del self._refusals[case[:3]]
                 yield repaired
 
     def _attacker_set_ups(self, path: Attempt, scales: Sequence[bytes]) -> Iterator[tuple[bytes, Steps]]:
