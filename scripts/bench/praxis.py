@@ -115,8 +115,8 @@ def _replay_bare(folder: Path, out: Path) -> tuple[int, int, float]:
             )
     vm, successes, seconds = svm.native, 0, 0.0
     for writes, clock, transaction in prepared * _PASSES:
-        for address, account in writes:
-            vm.set_account(address, account)
+        for write in writes:
+            vm.set_account(*write)
         vm.set_clock(clock)
         started = time.perf_counter()
         outcome = vm.simulate_transaction(transaction)
