@@ -3,7 +3,7 @@
 Each kind of work earns its turns by the count of inputs, so a campaign does not depend on the clock.
 """
 
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -21,6 +21,7 @@ _SOLVER_PATIENCE = 600  # fruitless attempts, for each instruction that is left
 _HEAD_START = 2000
 _SLICE = 200
 _MAX_UNEXPLORED = 2000
+_VARIED_PATHS = 3  # for each instruction
 
 
 @dataclass
@@ -45,7 +46,7 @@ class Planner:
         self._aimed_at, self._offer = aimed_at, offer
         self._unexplored: deque[Steps] = deque(maxlen=_MAX_UNEXPLORED)
         self._unvaried: deque[Steps] = deque()
-        self._varied: set[tuple[str, bool]] = set()
+        self._varied: Counter[tuple[str, bool]] = Counter()
         self._solving = _Job(self._solve, _HEAD_START)
         self._exploring = _Job(self._explore)
         self._urgent_sieges = _Job(partial(self._besiege, self.sieges.urgent), _HEAD_START)
@@ -72,8 +73,9 @@ class Planner:
             self._unexplored.append(raw_steps(trace))
         if is_ordinary:
             self.sieges.add(trace, new_edges or new_recipe)
-            if (way := (name, bool(last.changes))) not in self._varied:
-                self._varied.add(way)
+            way = name, bool(last.changes)
+            if not self._varied[way] or (new_edges and new_recipe and self._varied[way] < _VARIED_PATHS):
+                self._varied[way] += 1
                 self._unvaried.append(raw_steps(trace))
 
     def work(self, inputs: int, flawed: set[str]) -> None:

@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import cached_property
+from itertools import chain
 from random import Random
 
 from praxis_fuzz.actions.guess import creates_cycle
@@ -13,7 +15,7 @@ from praxis_fuzz.solver.knowledge import Knowledge
 from praxis_fuzz.solver.lab import Attempt, Lab, Steps
 from praxis_fuzz.solver.search import Search
 from praxis_fuzz.solver.site import Site
-from praxis_fuzz.solver.variations import with_more_accounts, with_multisigs
+from praxis_fuzz.solver.variations import with_more_accounts, with_multisigs, with_nested_calls, with_read_only_accounts
 from praxis_mutators.record import Record, pack, unpack
 
 _FIRST_BUDGET, _LARGEST_BUDGET = 150, 2400
@@ -32,6 +34,12 @@ class Solver:
             name: 2 * any(slot.writable for slot in lab.book.instructions[name].slots) for name in wanted
         }
         self._failures: Counter[str] = Counter()
+
+    @cached_property
+    def _dispatchers(self) -> list[Site]:
+        book = self.lab.book
+        bare = (pack(Record(recipe=recipe.id)) for name, recipe in book.base.items() if not recipe.bindings)
+        return [Site(book, attempt) for raw in bare if (attempt := self.lab.attempt((raw,))).last.result]
 
     @property
     def unsolved(self) -> list[str]:
@@ -84,10 +92,14 @@ class Solver:
         if not attempt.last.success:
             return
         site, seen = Site(self.lab.book, attempt), {attempt.signature}
+        working = [attempt]
         for edit in with_multisigs(site):
             if repaired := self.repair(edit, _FIRST_BUDGET, guessing=True):
+                working += [repaired] * repaired.last.success
                 yield repaired
-        for other in map(self.lab.attempt, with_more_accounts(site)):
+        for dispatcher in self._dispatchers:
+            yield from map(self.lab.attempt, with_nested_calls(dispatcher, working))
+        for other in map(self.lab.attempt, chain(with_read_only_accounts(site), with_more_accounts(site))):
             if other.last.result and other.signature not in seen:
                 seen.add(other.signature)
                 yield other
