@@ -14,6 +14,7 @@ from praxis_fuzz.executor.step import Trace, is_honest, raw_steps
 from praxis_fuzz.executor.target import Target
 from praxis_fuzz.solver.lab import Attempt, Lab, Steps
 from praxis_fuzz.solver.solver import Solver
+from praxis_fuzz.solver.variations import Variations
 
 # In attempts for each input. One input costs about as much as two attempts.
 _SOLVING, _LEAST_SOLVING, _URGENT_SIEGES, _LATER_SIEGES, _EXPLORING = 24.0, 0.02, 24.0, 4.0, 2.0
@@ -45,6 +46,7 @@ class Planner:
         self.sieges = SiegeQueue(self.solver)
         self._aimed_at, self._offer = aimed_at, offer
         self._unexplored: deque[Steps] = deque(maxlen=_MAX_UNEXPLORED)
+        self._variations = Variations(self.solver)
         self._unvaried: deque[Steps] = deque()
         self._varied: Counter[tuple[str, bool]] = Counter()
         self._solving = _Job(self._solve, _HEAD_START)
@@ -120,5 +122,5 @@ class Planner:
 
     def _explore(self) -> None:
         solver, unvaried = self.solver, self._unvaried
-        for attempt in solver.variations(unvaried.popleft()) if unvaried else solver.neighbours(self._unexplored.pop()):
+        for attempt in self._variations(unvaried.popleft()) if unvaried else solver.neighbours(self._unexplored.pop()):
             self._offer(attempt, False)

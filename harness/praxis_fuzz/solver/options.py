@@ -134,6 +134,8 @@ class Options:
             return
         if isinstance(current, TokenAccount):
             yield site.bind(slot, current.address or current.unmade())
+            for kind in (kind for kind in MINT_KINDS[::-1] if kind in self._kinds and isinstance(current.mint, Pick)):
+                yield site.bind(slot, TokenAccount(Pick(kind), current.owner))
         if isinstance(current, Literal) and not site.account(slot).lamports:
             mints = [SameAs(other) for other in self._mint_slots()]
             fixtures = [TokenAccount(mint, Actor(), current) for mint in (*mints, *map(Pick, MINT_KINDS[::-5]))]

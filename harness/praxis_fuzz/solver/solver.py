@@ -3,8 +3,6 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import cached_property
-from itertools import chain
 from random import Random
 
 from praxis_fuzz.actions.guess import creates_cycle
@@ -14,8 +12,6 @@ from praxis_fuzz.executor.step import Trace
 from praxis_fuzz.solver.knowledge import Knowledge
 from praxis_fuzz.solver.lab import Attempt, Lab, Steps
 from praxis_fuzz.solver.search import Search
-from praxis_fuzz.solver.site import Site
-from praxis_fuzz.solver.variations import with_more_accounts, with_multisigs, with_nested_calls, with_read_only_accounts
 from praxis_mutators.record import Record, pack, unpack
 
 _FIRST_BUDGET, _LARGEST_BUDGET = 150, 2400
@@ -34,12 +30,6 @@ class Solver:
             name: 2 * any(slot.writable for slot in lab.book.instructions[name].slots) for name in wanted
         }
         self._failures: Counter[str] = Counter()
-
-    @cached_property
-    def _dispatchers(self) -> list[Site]:
-        book = self.lab.book
-        bare = (pack(Record(recipe=recipe.id)) for name, recipe in book.base.items() if not recipe.bindings)
-        return [Site(book, attempt) for raw in bare if (attempt := self.lab.attempt((raw,))).last.result]
 
     @property
     def unsolved(self) -> list[str]:
@@ -85,24 +75,6 @@ class Solver:
     def neighbours(self, steps: Steps) -> Iterator[Attempt]:
         """Attempts that each turn one comparison of the last call the other way, whether it failed or not."""
         return Search(self.lab, self.knowledge, self._random, guessing=False).neighbours(steps)
-
-    def variations(self, steps: Steps) -> Iterator[Attempt]:
-        """Other ways to make the last call, which succeeds."""
-        attempt = self.lab.attempt(steps)
-        if not attempt.last.success:
-            return
-        site, seen = Site(self.lab.book, attempt), {attempt.signature}
-        working = [attempt]
-        for edit in with_multisigs(site):
-            if repaired := self.repair(edit, _FIRST_BUDGET, guessing=True):
-                working += [repaired] * repaired.last.success
-                yield repaired
-        for dispatcher in self._dispatchers:
-            yield from map(self.lab.attempt, with_nested_calls(dispatcher, working))
-        for other in map(self.lab.attempt, chain(with_read_only_accounts(site), with_more_accounts(site))):
-            if other.last.result and other.signature not in seen:
-                seen.add(other.signature)
-                yield other
 
     def accept(self, attempt: Attempt) -> Attempt:
         wrote = len(attempt.last.changes)

@@ -1,7 +1,9 @@
 """Other ways to make a call that works, which its IDL allows and no comparison hints at."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator
-from itertools import cycle
+from functools import cached_property
+from itertools import chain, cycle
 
 from praxis_fuzz.actions import naming
 from praxis_fuzz.actions.recipe import EXTRA, Recipe
@@ -9,13 +11,50 @@ from praxis_fuzz.actions.sources import Actor, Fresh, Literal, Mint, Multisig, N
 from praxis_fuzz.idl.types import Blob, Int, Key
 from praxis_fuzz.solver.lab import Attempt, Steps
 from praxis_fuzz.solver.site import MAX_EXTRA_SLOTS, Site
+from praxis_fuzz.solver.solver import Solver
 from praxis_fuzz.svm.protocol import SIGNER, WRITABLE
 from praxis_fuzz.world import tokens
 from praxis_fuzz.world.addresses import NATIVE_MINT, TOKEN, TOKEN_PROGRAMS, address_for
 from praxis_mutators.record import Record, pack
 
-_NESTED = 3
+_NESTED, _COMBINED, _REPAIR_BUDGET = 3, 48, 150
 _MULTISIG_MINT = Literal(address_for("the multisig's mint"))
+
+
+class Variations:
+    def __init__(self, solver: Solver) -> None:
+        self._solver, self._lab = solver, solver.lab
+        self._by_multisig: deque[Steps] = deque(maxlen=_COMBINED)
+        self._signatures: set[int] = set()
+
+    def __call__(self, steps: Steps) -> Iterator[Attempt]:
+        """Yields the attempts that end in a way that no variation did before."""
+        for attempt in self._attempts(self._lab.attempt(steps)):
+            if attempt.last.result and attempt.signature not in self._signatures:
+                self._signatures.add(attempt.signature)
+                yield attempt
+
+    def _attempts(self, usual: Attempt) -> Iterator[Attempt]:
+        if not usual.last.success:
+            return
+        lab, working = self._lab, [usual]
+        site = Site(lab.book, usual)
+        for edit in with_multisigs(site):
+            if (repaired := self._solver.repair(edit, _REPAIR_BUDGET, guessing=True)) and repaired.last.success:
+                working.append(repaired)
+                yield repaired
+                # One such call may give the multisig the role in which it makes another.
+                self._by_multisig.append(path := repaired.steps)
+                for other in self._by_multisig:
+                    yield from map(lab.attempt, (other + path[-1:], path + other[-1:]))
+        nested = (edit for dispatcher in self._dispatchers for edit in with_nested_calls(dispatcher, working))
+        yield from map(lab.attempt, chain(nested, with_read_only_accounts(site), with_more_accounts(site)))
+
+    @cached_property
+    def _dispatchers(self) -> list[Site]:
+        book = self._lab.book
+        bare = (pack(Record(recipe=recipe.id)) for recipe in book.base.values() if not recipe.bindings)
+        return [Site(book, attempt) for raw in bare if (attempt := self._lab.attempt((raw,))).last.result]
 
 
 def with_multisigs(site: Site) -> Iterator[Steps]:
