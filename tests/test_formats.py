@@ -10,12 +10,14 @@ from praxis_fuzz.actions.recipe import parse_recipe
 from praxis_fuzz.actions.sources import Stored
 from praxis_fuzz.engine.runs import read_run
 from praxis_fuzz.errors import InputError
+from praxis_fuzz.executor.executor import Executor
 from praxis_fuzz.files import read_file
 from praxis_fuzz.findings.archive import pack_archive, parse_archive
-from praxis_fuzz.findings.corpus import Corpus, checked_recipe
+from praxis_fuzz.findings.corpus import Corpus, add_recipes, checked_recipe
 from praxis_fuzz.findings.finding import Finding
 from praxis_fuzz.findings.store import read_bundle
 from praxis_mutators.record import Kind, Record, unpack
+from support import project_of
 
 CORPUS = SAMPLES / "corpus-v1"
 
@@ -50,6 +52,17 @@ def test_archive():
     assert set(archive.inputs) == {path.read_bytes() for path in Corpus(CORPUS).input_files()}
     assert set(archive.recipes) == {path.read_bytes() for path in Corpus(CORPUS).recipe_files()}
     assert pack_archive(archive) == content
+
+
+@pytest.mark.parametrize(("name", "digest"), [("attacks", "9a04c3b25920bc71"), ("picky", "ce7b2cc8e20fc523")])
+def test_stored_inputs_send_what_they_sent_when_they_were_stored(name, digest, tmp_path):
+    """Base recipes and the drawing of arguments are not stored, so they are part of the format."""
+    archive = parse_archive((SAMPLES / f"{name}-v1.corpus").read_bytes(), "sample")
+    target = project_of(name, tmp_path).target
+    add_recipes(target.book, archive.recipes, "sample")
+    executor = Executor(target)
+    sent = [(step.instructions, step.success) for data in archive.inputs for step in executor.run(data)]
+    assert sha256(msgpack.packb(sent)).hexdigest()[:16] == digest
 
 
 def test_record():

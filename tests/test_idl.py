@@ -166,6 +166,14 @@ def test_seeds_that_name_nothing_are_noted():
     assert idl.notes == ("instruction go: seeds of a ignored: 'b' is not an account of the instruction",)
 
 
+def test_codama_sub_instructions_are_noted():
+    root = json.loads((SAMPLES / "codama.idl.json").read_text())
+    (instruction,) = root["program"]["instructions"]
+    instruction["subInstructions"] = [dict(instruction)]
+    (note,) = parse_idl(json.dumps(root).encode()).notes
+    assert "sub-instructions" in note
+
+
 def test_clashing_names_are_numbered():
     idl = parse_idl(legacy(accounts=[{"name": name} for name in ("a", "a_2", "A", "_a")]))
     assert len({slot.name for slot in idl.instructions[0].slots}) == 4

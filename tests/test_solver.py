@@ -8,9 +8,11 @@ import pytest
 
 from praxis_fuzz.cli.options import Project
 from praxis_fuzz.executor.executor import Executor
+from praxis_fuzz.executor.failures import failure_of
 from praxis_fuzz.svm.litesvm import embedded_program
 from praxis_fuzz.text import base58
 from praxis_fuzz.world.addresses import TOKEN, TOKEN_2022
+from praxis_fuzz.world.world import MULTISIG
 from support import campaign, folder_of, project_of, serious
 
 
@@ -61,18 +63,42 @@ def test_it_needs_neither_the_idls_address_nor_its_seeds_nor_its_names(tmp_path)
     assert unreached(summary) == set()
 
 
-@pytest.mark.skipif("PRAXIS_TEST_DATA" not in os.environ, reason="PRAXIS_TEST_DATA is not set")
-@pytest.mark.parametrize(
-    ("address", "name", "share"),
-    [(TOKEN, "spl_token", 0.9), (TOKEN_2022, "spl_token_2022", 0.6)],
-    ids=["token", "token_2022"],
-)
-def test_it_reaches_the_token_programs(address, name, share, tmp_path):
-    (tmp_path / "program.so").write_bytes(embedded_program(address))
+def token_project(address, name, folder):
+    if "PRAXIS_TEST_DATA" not in os.environ:
+        pytest.skip("PRAXIS_TEST_DATA is not set")
+    (folder / "program.so").write_bytes(embedded_program(address))
     idl = Path(os.environ["PRAXIS_TEST_DATA"], "idls", f"{name}.json")
-    summary = campaign(Project(None, tmp_path / "program.so", idl, base58(address), tmp_path, False), 2000)
-    assert 1 - len(unreached(summary)) / len(summary.instructions) >= share
+    return Project(None, folder / "program.so", idl, base58(address), folder, False)
+
+
+def stored_steps(project):
+    executor = Executor(project.target)
+    return [step for data in project.store.corpus.load(project.target.book) for step in executor.run(data)]
+
+
+def test_it_reaches_the_token_program_with_multisigs_and_nested_calls(tmp_path):
+    project = token_project(TOKEN, "spl_token", tmp_path)
+    summary = campaign(project, 4000)
+    assert len(unreached(summary)) <= 2
     assert serious(summary) == []
+    effective = [step for step in stored_steps(project) if step.changes]
+    by_multisig = {step.calls[0].name for step in effective if MULTISIG in step.instructions[0].keys}
+    assert by_multisig >= {"transfer", "mint_to", "burn", "approve", "freeze_account"}
+    assert "batch" in {step.calls[0].name for step in effective}
+
+
+def test_it_reaches_most_of_token_2022(tmp_path):
+    summary = campaign(token_project(TOKEN_2022, "spl_token_2022", tmp_path), 2000)
+    assert len(unreached(summary)) <= 0.4 * len(summary.instructions)
+    assert serious(summary) == []
+
+
+def test_it_passes_writable_accounts_as_read_only(tmp_path):
+    project = project_of("escrow", tmp_path, fixed=True)
+    campaign(project, 500)
+    assert "ConstraintMut" in {
+        failure_of(step).error for step in stored_steps(project) if step.logs and not step.success
+    }
 
 
 def test_feedback_solves_the_maze_and_ten_times_the_inputs_without_it_do_not(tmp_path):

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from praxis_fuzz.idl.model import AccountSeed, Idl, Instruction, Slot
 from praxis_fuzz.idl.names import snake_case
 from praxis_fuzz.idl.types import Struct
+from praxis_fuzz.world.world import HOOK_TAG
 
 
 def _words(text: str) -> frozenset[str]:
@@ -29,7 +30,6 @@ _FRESHNESS = _words("stale staleness age old expired outdated fresh")
 _CONFIDENCE = _words("conf confidence uncertain deviation")
 # Programs that Anchor has a checked type for. An interface accepts several, so it shows no address.
 _STANDARD_PROGRAMS = _words("system token memo stake metadata vote")
-_HOOK_EXECUTE_TAG = bytes.fromhex("692565c54bfb661a")  # of the transfer hook interface
 
 
 @dataclass(frozen=True)
@@ -167,7 +167,7 @@ def _unguarded_price(instruction: Instruction, habits: _Habits) -> Iterator[Lead
 
 def _open_hook_list(instruction: Instruction, habits: _Habits) -> Iterator[Lead]:
     """A transfer hook whose list of extra accounts, the fifth account of the interface, has no seeds."""
-    if instruction.tag == _HOOK_EXECUTE_TAG and len(instruction.slots) > 4 and habits.pins:
+    if instruction.tag == HOOK_TAG and len(instruction.slots) > 4 and habits.pins:
         slot = instruction.slots[4]
         if _is_open(slot):
             message = f"the transfer hook does not derive {slot.name} from the mint"

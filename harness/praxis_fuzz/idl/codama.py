@@ -61,6 +61,8 @@ class _ProgramReader:
             tag, args = self._tagged_fields(node, children(node, "arguments"))
             if not tag and not args.fields:
                 self._reading.note("has no discriminator and no arguments")
+            if children(node, "subInstructions"):
+                self._reading.note("its sub-instructions are not called by name")
             accounts, remaining = children(node, "accounts"), children(node, "remainingAccounts")
             if len(accounts) + len(remaining) > MAX_SLOTS:
                 raise Malformed(f"more than the limit of {MAX_SLOTS} accounts")
