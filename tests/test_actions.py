@@ -101,6 +101,7 @@ def test_no_input_breaks_the_threat_model(tmp_path):
         data[-27:-16] = bytes(
             (random.randrange(4), random.choice((0, FIRST_ATTACK + random.choice(list(ATTACKS)))))
         ) + random.randbytes(9)
+        data[-17] &= random.choice((0xE0, 0xE1, 0xFF))  # most attacks have only a few variants
         for step in executor.run(bytes(data) + random.randbytes(32)):
             for each in step.instructions:
                 signers = {key for key, flags in zip(each.keys, each.flags, strict=True) if flags & SIGNER}

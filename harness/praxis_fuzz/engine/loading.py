@@ -20,7 +20,7 @@ def load_target(config: Config, out: Path, warn: Callable[[str], None] = lambda 
     chain = load_chain(config)
     if config.backend.fuzz == "fork":
         chain = _with_fork(chain, config, out, warn)
-    elif config.backend.fuzz == "isolated":
+    elif config.backend.fuzz == "isolated" and config.backend.default != "isolated":
         warn("campaigns run whole transactions on the litesvm backend, not on the isolated one")
     target = Target(config, chain=chain)
     if config.program.id is None and (declared := declared_id(target)):
