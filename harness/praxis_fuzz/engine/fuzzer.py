@@ -3,13 +3,14 @@
 from collections import deque
 from collections.abc import Callable, Iterable
 
+from praxis_fuzz.engine.batch_limit import BatchLimit
 from praxis_fuzz.engine.blockers import describe_blocker
 from praxis_fuzz.engine.feedback import Feedback
 from praxis_fuzz.engine.planner import Planner
 from praxis_fuzz.engine.repertoire import Repertoire
 from praxis_fuzz.engine.settings import Settings
 from praxis_fuzz.engine.tally import Tally
-from praxis_fuzz.executor.executor import Executor, weight_of
+from praxis_fuzz.executor.executor import Executor
 from praxis_fuzz.executor.machine import Machine
 from praxis_fuzz.executor.step import Trace, input_of, is_honest
 from praxis_fuzz.executor.target import Target
@@ -22,9 +23,7 @@ from praxis_mutators.record import MAX_INPUT, RECORD_SIZE, split
 
 _PLANNING_PERIOD = 16  # inputs
 _FIRST_RETIREMENT = 128
-# A batch delays feedback, which matters most at the start, and holds all its steps in memory.
-_LARGEST_BATCH, _INPUTS_PER_BATCH_PLACE, _BATCH_BYTES = 64, 32, 64 << 20
-_STEPS_PER_INPUT = 16
+_INPUTS_PER_BATCH_PLACE = 32  # a batch delays feedback, which matters most at the start
 
 
 class Fuzzer:
@@ -48,8 +47,7 @@ class Fuzzer:
         self._next_planning = self.taken = 0
         self._batch: list[bytes] = []
         self._batch_size = 1
-        # A harness may hang, and libFuzzer can then name the input only if it ran alone.
-        self._largest_batch = 1 if target.runs_user_code else _LARGEST_BATCH
+        self._batch_limit = BatchLimit(target)
 
     def run(self, data: bytes) -> None:
         """Take one of libFuzzer's inputs. It runs when its batch is full."""
@@ -64,7 +62,7 @@ class Fuzzer:
             tally.inputs += 1
             self._digest(trace)
         tally.actions += sum([min(len(data), MAX_INPUT) // RECORD_SIZE for data in batch])
-        self._batch_size = min(self._largest_batch, 1 + tally.inputs // _INPUTS_PER_BATCH_PLACE)
+        self._batch_size = min(self._batch_limit.inputs, 1 + tally.inputs // _INPUTS_PER_BATCH_PLACE)
 
     def adopt(self, data: bytes, is_stored: bool) -> None:
         """Run an input from a corpus or from another worker. One that `is_stored` already is not reported as new."""
@@ -121,8 +119,7 @@ class Fuzzer:
         if not self._settings.guided:
             return
         self._planner.note(trace, new_edges, self._repertoire.note(step))
-        fitting = _BATCH_BYTES // (_STEPS_PER_INPUT * weight_of(step))
-        self._largest_batch = max(min(self._largest_batch, fitting), 1)
+        self._batch_limit.note(step)
         data = input_of(trace)
         if data not in self.kept and len(data) <= MAX_INPUT:
             self.kept.add(data)
