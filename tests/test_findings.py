@@ -60,11 +60,12 @@ def test_each_check_is_confirmed(name, expected, tmp_path):
 
 
 TWINS = ["escrow", "wormhole", "drift", "cashio", "mango", "solend", "loopscale", "hook", "amm", "proof", "schedule"]
+SECURE = ["not_bugs", "lenient"]
 
 
-@pytest.mark.parametrize("name", [*TWINS, "attacks", "not_bugs"])
+@pytest.mark.parametrize("name", [*TWINS, "attacks", *SECURE])
 def test_no_false_alarm(name, tmp_path):
-    summary = campaign(project_of(name, tmp_path, fixed=name != "not_bugs"), 1000 if name in TWINS else 3000)
+    summary = campaign(project_of(name, tmp_path, fixed=name not in SECURE), 1000 if name in TWINS else 3000)
     assert serious(summary) == []
     assert all(each.reached and each.besieged for each in summary.instructions.values())
     assert summary.attacks["MissingSigner"] and summary.attacks["WrongOwner"]

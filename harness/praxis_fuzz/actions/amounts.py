@@ -23,6 +23,8 @@ _NEARBY: tuple[Callable[[int], int], ...] = (
     lambda value: -value,
 )
 _SCAN_BYTES = 256
+# The two bytes that draw an amount: as it was, a sixty-fourth of that, a single unit, and 2**64 - 255.
+SAME, SMALL, ONE, MINUS_255 = b"\0\0", b"\2\0", b"\1\1", b"\x5d\xff"
 
 
 def draw(scope: Scope, mode: int, parameter: int, default: int, kind: Int) -> int:

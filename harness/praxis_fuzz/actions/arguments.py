@@ -117,7 +117,7 @@ class IntNode(Node):
     def __init__(self, layout: Type, path: str, position: int, ordinal: int = 0) -> None:
         super().__init__(layout, path, position, ordinal)
         self._usual = usual_number(path, self.layout)
-        self.is_amount = self._usual == Number(AMOUNT)
+        self._is_amount = self._usual == Number(AMOUNT)
         self._modulus = 1 << 8 * self.layout.size
         self._lowest = -self._modulus // 2 if self.layout.signed else 0
 
@@ -131,7 +131,7 @@ class IntNode(Node):
                 usual, value = value, amounts.draw(scope, steer[0], steer[1], value, self.layout)
                 if not 0 < value <= max(4 * usual, LARGEST_SENSIBLE if self.layout.size >= 8 else 100):
                     scope.sensible = False
-            elif value > LARGEST_SENSIBLE and self.is_amount:  # pinned by the solver
+            elif value > LARGEST_SENSIBLE and self._is_amount:  # pinned by the solver
                 scope.sensible = False
             if (bounds := scope.plan.bounds.get(path)) and not bounds.start <= value < bounds.stop:
                 value = bounds.start + value % (bounds.stop - bounds.start)

@@ -1,19 +1,19 @@
 """Given that the attacker's steps did harm, find which flaw let them, or that the program means to allow it."""
 
 from collections.abc import Callable, Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from praxis_fuzz.actions import naming
-from praxis_fuzz.actions.arguments import IntNode
 from praxis_fuzz.actions.attacks.base import OWN_BITS
 from praxis_fuzz.actions.attacks.missing_signer import ANOTHER_SIGNER, missing_signer
 from praxis_fuzz.actions.attacks.wrong_pda_seeds import LOWER_BUMP, wrong_pda_seeds
 from praxis_fuzz.actions.binder import Call
 from praxis_fuzz.checks.court import Court
+from praxis_fuzz.checks.trades import pays_somebody
 from praxis_fuzz.executor.step import Step, Trace, mistyped_slot
 from praxis_fuzz.idl.layout import static_fields
 from praxis_fuzz.svm.protocol import SIGNER
-from praxis_fuzz.world.holdings import LAMPORTS
 from praxis_fuzz.world.state import TOKEN_ACCOUNTS
 from praxis_fuzz.world.tokens import is_mint, is_token_account
 from praxis_fuzz.world.world import ATTACKER
@@ -36,23 +36,6 @@ def attacker_last(court: Court, trace: Trace) -> Trace:
 def is_fair_test(trace: Trace) -> bool:
     """Honest parties behaved sensibly, and the attacker owes nothing to a stand-in's indifference."""
     return all(not step.stand_ins if step.hostile else step.sensible for step in trace)
-
-
-def gives_away(trace: Trace) -> bool:
-    """Whether an honest party paid in while naming a zero amount, such as a price of nothing."""
-    for step in (step for step in trace if not step.hostile):
-        scopes = [call.scope for call in step.calls]
-        zeros = (
-            scope.plan.arguments.find(path)
-            for scope in scopes
-            for path, value in scope.drawn.items()
-            if value == 0 and path in scope.plan.pins
-        )
-        if any(isinstance(node, IntNode) and node.is_amount for node in zeros) and any(
-            move.asset != LAMPORTS for move in step.movements
-        ):
-            return True
-    return False
 
 
 def is_substitution(call: Call) -> bool:
@@ -81,12 +64,14 @@ def controls(court: Court, trace: Trace) -> Iterator[Trace]:
 
 
 def essential(court: Court, trace: Trace, harms: Callable[[Trace], object]) -> Trace:
-    """Take out every attack that the harm does not need."""
+    """Take out every attack that the harm does not need, with its whole step if that is what it takes."""
     for _ in trace:
-        simpler = next((control for control in controls(court, trace) if harms(control)), None)
+        attacked = (step for step in trace if any(map(is_substitution, step.calls)))
+        without_step = (court.run(each for each in trace if each is not step) for step in attacked)
+        simpler = next((control for control in chain(controls(court, trace), without_step) if harms(control)), None)
         if simpler is None:
             break
-        trace = simpler
+        trace = [step for step in simpler if step.success or not step.hostile]  # a refused call is not to blame
     return trace
 
 
@@ -98,7 +83,7 @@ def blame_attack(trace: Trace) -> Blame | None:
             scope = call.scope
             key = scope[scope.attacked or ""]
             is_real = key not in scope.supplies and key not in step.before.index.tainted and not scope.unsigned
-            if is_real and (is_mint(step.start.account(key)) or _pays_somebody(step)):
+            if is_real and (is_mint(step.start.account(key)) or pays_somebody(step)):
                 continue  # the attack may only have hit on the accounts that a fair trade needs
             is_a_choice = call.attack is wrong_pda_seeds and scope.record.variant & OWN_BITS < LOWER_BUMP
             # Naming somebody's real account is what a crank does. Pairing it with one's own state is not.
@@ -207,11 +192,6 @@ def _states(step: Step, call: Call, tainted: bool) -> list[str]:
             or (not tainted and key in step.changes and index.kind_of.get(key) == TOKEN_ACCOUNTS)
         )
     ]
-
-
-def _pays_somebody(step: Step) -> bool:
-    wallets = step.calls[0].scope.world.honest_wallets
-    return any(move.holder in wallets and move.asset != LAMPORTS and move.amount > 0 for move in step.movements)
 
 
 def _mixed(trace: Trace) -> tuple[Step, str] | None:

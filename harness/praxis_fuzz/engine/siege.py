@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import product
 
+from praxis_fuzz.actions.amounts import MINUS_255, ONE, SAME, SMALL
 from praxis_fuzz.actions.attacks.base import FOLLOW, Attack
 from praxis_fuzz.actions.attacks.discriminator_collision import discriminator_collision
 from praxis_fuzz.actions.attacks.duplicate_account import duplicate_account
@@ -30,8 +31,6 @@ from praxis_mutators.record import ACTOR, RECIPE, pack, unpack
 
 _REPAIR_BUDGET, _SET_UP_BUDGET = 40, 80
 _FREE_REPAIRS = 6
-# The two bytes that draw an amount: as it was, a sixty-fourth of that, a single unit, and 2**64 - 255.
-_SAME, _SMALL, _ONE, _MINUS_255 = b"\0\0", b"\2\0", b"\1\1", b"\x5d\xff"
 # What these substitute depends on the state, so a refusal in one setting says nothing of the next.
 _OF_THE_STATE = (wrong_pda_seeds, discriminator_collision, duplicate_account, hook_extra_account, reinitialization)
 _BEYOND_REPAIR = (missing_signer, lamports_drain, revival)
@@ -65,8 +64,8 @@ class Siege:
             self._successes[setting] = successes
         yield from self._plain_attempts(steps[:-1], steps[-1])
         yield from self._plain_attempts(steps, steps[-1])
-        set_ups = dict(self._attacker_set_ups(path, (_SAME, _ONE)))
-        for scale, set_up_scale in ((_MINUS_255, _SAME), (_ONE, _ONE)):
+        set_ups = dict(self._attacker_set_ups(path, (SAME, ONE)))
+        for scale, set_up_scale in ((MINUS_255, SAME), (ONE, ONE)):
             yield from self._on_others(steps[:-1] + set_ups.get(set_up_scale, ()), steps[-1], scale)
         self.completed.add(path.last.calls[-1].name)
 
@@ -110,14 +109,14 @@ class Siege:
             yield path.steps, victim, hostile
         # What an honest party pays in is there for the attacker to take.
         pays_in = any(move.holder in self._lab.world.honest_wallets and move.amount < 0 for move in path.last.movements)
-        for set_up in dict.fromkeys(own for _, own in self._attacker_set_ups(path, (_SAME, _SMALL))):
+        for set_up in dict.fromkeys(own for _, own in self._attacker_set_ups(path, (SAME, SMALL))):
             yield (path.steps if pays_in else prefix) + set_up, ATTACKER, hostile
             yield prefix + set_up, victim, [attack for attack in hostile if attack in _OF_THE_STATE]
         for set_up in self._worthless_set_ups(path) if token_mint_mismatch in hostile else ():
             yield prefix + set_up, ATTACKER, [attack for attack in hostile if attack is wrong_pda_seeds]
         making = dict.fromkeys(self._solver.knowledge.making.values()) if discriminator_collision in hostile else {}
         for raw in making:
-            if own := self._as_attacker(prefix, [raw], _SAME):
+            if own := self._as_attacker(prefix, [raw], SAME):
                 yield prefix + own, victim, [discriminator_collision]
 
     def _worthless_set_ups(self, path: Attempt) -> Iterator[Steps]:
@@ -157,7 +156,7 @@ class Siege:
         prefix, own_call = path.steps[:-1], as_actor(path.last.raw, ATTACKER)
         calls = [step.raw for step in path.trace[:-1] if step.success and step.calls[0].of_target]
         for count in range(1, len(calls) + 1):
-            own = self._as_attacker(prefix, calls[-count:], _SAME)
+            own = self._as_attacker(prefix, calls[-count:], SAME)
             if own and (count == len(calls) or self._lab.attempt((*prefix, *own, own_call)).last.success):
                 yield from ((scale, self._as_attacker(prefix, calls[-count:], scale)) for scale in scales)
                 return
@@ -166,7 +165,7 @@ class Siege:
         """The attacker's own call, after set-up that cost it next to nothing."""
         calls = [step for step in self._lab.executor.run_steps(prefix) if step.success and step.calls[0].of_target]
         for count in range(min(len(calls), 4) + 1):
-            set_up = self._as_attacker(prefix, [step.raw for step in calls[len(calls) - count :]] + [last], _ONE)
+            set_up = self._as_attacker(prefix, [step.raw for step in calls[len(calls) - count :]] + [last], ONE)
             if set_up:
                 yield self._lab.attempt((*prefix, *set_up))
 
@@ -185,10 +184,10 @@ class Siege:
         own: Steps = ()
         for raw in calls:
             attempt = self._lab.attempt((*before, *own, as_actor(raw, ATTACKER)))
-            if attempt.last.result and scale is not _SAME:
+            if attempt.last.result and scale is not SAME:
                 scaled = self._lab.attempt((*before, *own, _scaled(Site(self._lab.book, attempt), scale)))
                 attempt = scaled if scaled.last.success else attempt
-            if attempt.last.result and not attempt.last.success and scale is not _ONE:
+            if attempt.last.result and not attempt.last.success and scale is not ONE:
                 attempt = self._solver.repair(attempt.steps, _SET_UP_BUDGET) or attempt
             if attempt.last.success and attempt.steps[:-1] == (*before, *own):
                 own += (attempt.last.raw,)

@@ -6,6 +6,7 @@ from praxis_fuzz.checks import blame
 from praxis_fuzz.checks.court import Court, Oracle, Verdict, by_attack
 from praxis_fuzz.checks.exits import honest_exit
 from praxis_fuzz.checks.oracles.profit import asset_name, is_ahead, others_changes, takes_back_more
+from praxis_fuzz.checks.trades import gives_away, is_trade
 from praxis_fuzz.executor.step import Step, Trace
 from praxis_fuzz.world.holdings import added
 
@@ -49,7 +50,7 @@ def _shortfall(court: Court, trace: Trace) -> dict[bytes, int]:
     hostile = [index for index, step in enumerate(trace) if step.hostile]
     if not hostile or hostile[-1] - hostile[0] >= len(hostile) or has_paid(trace[-1]) or not blame.is_fair_test(trace):
         return {}
-    if blame.gives_away(trace) or not all(step.calls for step in trace):
+    if gives_away(court, trace) or not all(step.calls for step in trace):
         return {}  # a party that gives its money away, or keeps away from the attacker's accounts, has not been robbed
     first = hostile[0]
     control = court.run(step for step in trace if not step.hostile)
@@ -70,7 +71,8 @@ def _short_of(due: dict[bytes, int], paid: dict[bytes, int]) -> dict[bytes, int]
 def _without_attack(trace: Trace) -> blame.Blame | None:
     hostile = [step for step in trace if step.hostile and step.success]
     changes = others_changes(trace)
-    if not hostile or (is_ahead(trace[-1]) and any(amount > 0 for amount in changes.values())):
+    is_paid_for = is_ahead(trace[-1]) and any(amount > 0 for amount in changes.values())
+    if not hostile or is_paid_for or any(map(is_trade, hostile)):
         return None  # somebody was paid, so it was a trade
     if is_ahead(trace[-1]):
         # Taking out more than one put in is no tip.

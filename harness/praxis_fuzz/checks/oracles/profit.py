@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterator
 from praxis_fuzz.checks import blame
 from praxis_fuzz.checks.court import Court, Oracle, Verdict, by_attack
 from praxis_fuzz.checks.exits import attacker_exit
+from praxis_fuzz.checks.trades import gives_away
 from praxis_fuzz.executor.step import Step, Trace
 from praxis_fuzz.world.holdings import LAMPORTS
 from praxis_fuzz.world.tokens import amount_of, is_token_account
@@ -40,7 +41,7 @@ def judge(court: Court, trace: Trace) -> Verdict | None:
             not candidate
             or not is_ahead(candidate[-1])
             or not blame.is_fair_test(candidate)
-            or blame.gives_away(candidate)
+            or gives_away(court, candidate)
         ):
             return False
         # Tokens come from others' accounts or from a real mint, but lamports may be the attacker's own rent.
