@@ -1,7 +1,6 @@
 """Given that the attacker's steps did harm, find which flaw let them, or that the program means to allow it."""
 
 from collections.abc import Callable, Iterator
-from itertools import chain
 from typing import NamedTuple
 
 from praxis_fuzz.actions import naming
@@ -64,15 +63,25 @@ def controls(court: Court, trace: Trace) -> Iterator[Trace]:
 
 
 def essential(court: Court, trace: Trace, harms: Callable[[Trace], object]) -> Trace:
-    """Take out every attack that the harm does not need, with its whole step if that is what it takes."""
+    """Take out every attack that the harm does not need."""
     for _ in trace:
-        attacked = (step for step in trace if any(map(is_substitution, step.calls)))
-        without_step = (court.run(each for each in trace if each is not step) for step in attacked)
-        simpler = next((control for control in chain(controls(court, trace), without_step) if harms(control)), None)
+        simpler = next(filter(harms, _with_fewer_attacks(court, trace)), None)
         if simpler is None:
             break
         trace = [step for step in simpler if step.success or not step.hostile]  # a refused call is not to blame
     return trace
+
+
+def _with_fewer_attacks(court: Court, trace: Trace) -> Iterator[Trace]:
+    """One attack may only get round another step, whose account the recipe would pick as the newest."""
+    yield from controls(court, trace)
+    attacked = [step for step in trace if any(map(is_substitution, step.calls))]
+    for step in trace if attacked else ():
+        if step in attacked or (step.hostile and step.after.index is not step.before.index):
+            shorter = court.run(each for each in trace if each is not step)
+            if step in attacked:
+                yield shorter
+            yield from controls(court, shorter)
 
 
 def blame_attack(trace: Trace) -> Blame | None:
@@ -95,7 +104,7 @@ def blame_attack(trace: Trace) -> Blame | None:
                 return _somebody_elses(step, scope.attacked if scope.attacked in theirs else theirs[0])
             if step.after.index is not step.before.index and not _states(step, call, tainted=False):
                 # This only set up something of the attacker's own. The flaw is where that is believed.
-                if mixed := _mixed(trace[trace.index(step) + 1 :]):
+                if mixed := _mixed(step, trace[trace.index(step) + 1 :]):
                     return Blame(call.attack.kind, *mixed, f"the attacker's own {mixed[1]} is accepted")
                 continue
             return Blame(
@@ -194,12 +203,22 @@ def _states(step: Step, call: Call, tainted: bool) -> list[str]:
     ]
 
 
-def _mixed(trace: Trace) -> tuple[Step, str] | None:
-    for step in trace:
-        for call in step.calls if step.hostile else ():
-            if (own := _states(step, call, tainted=True)) and _states(step, call, tainted=False):
-                return step, own[0]
+def _mixed(set_up: Step, later: Trace) -> tuple[Step, str] | None:
+    """Where something that came of the attacker's set-up is used together with the state of others."""
+    spoilt = _own_changes(set_up)
+    for step in later:
+        for call in step.calls if step.hostile and step.success else ():
+            if not spoilt.isdisjoint(call.scope.values()):
+                spoilt |= _own_changes(step)
+                if (own := _states(step, call, tainted=True)) and _states(step, call, tainted=False):
+                    return step, own[0]
     return None
+
+
+def _own_changes(step: Step) -> set[bytes]:
+    """The attacker's wallet and its first token accounts are in nearly every call, and carry no trace of one."""
+    world = step.calls[0].scope.world
+    return set(step.changes).intersection(step.after.index.tainted) - world.start.index.tainted
 
 
 def _names_another(step: Step, call: Call, role: str) -> bool:
