@@ -63,25 +63,29 @@ def controls(court: Court, trace: Trace) -> Iterator[Trace]:
 
 
 def essential(court: Court, trace: Trace, harms: Callable[[Trace], object]) -> Trace:
-    """Take out every attack that the harm does not need."""
-    for _ in trace:
-        simpler = next(filter(harms, _with_fewer_attacks(court, trace)), None)
+    """Take out every attack, and every step of the attacker's, that the harm does not need."""
+    for _ in range(2 * len(trace)):
+        simpler = next(filter(harms, _with_less_hostility(court, trace)), None)
         if simpler is None:
             break
         trace = [step for step in simpler if step.success or not step.hostile]  # a refused call is not to blame
     return trace
 
 
-def _with_fewer_attacks(court: Court, trace: Trace) -> Iterator[Trace]:
-    """One attack may only get round another step, whose account the recipe would pick as the newest."""
+def _with_less_hostility(court: Court, trace: Trace) -> Iterator[Trace]:
     yield from controls(court, trace)
-    attacked = [step for step in trace if any(map(is_substitution, step.calls))]
-    for step in trace if attacked else ():
-        if step in attacked or (step.hostile and step.after.index is not step.before.index):
-            shorter = court.run(each for each in trace if each is not step)
-            if step in attacked:
-                yield shorter
+    for step in (step for step in trace if step.hostile):
+        shorter = court.run(each for each in trace if each is not step)
+        # A step that adds to the gain stays, or any tip in the same sequence would excuse a theft.
+        if shorter and (any(map(is_substitution, step.calls)) or _gains_as_much(shorter[-1], trace[-1])):
+            yield shorter
+        # An attack may only get round this step, whose account the recipe would pick as the newest.
+        if step.after.index is not step.before.index:
             yield from controls(court, shorter)
+
+
+def _gains_as_much(new: Step, old: Step) -> bool:
+    return all(new.after.gains.get(asset, 0) >= amount for asset, amount in old.after.gains.items())
 
 
 def blame_attack(trace: Trace) -> Blame | None:

@@ -6,7 +6,7 @@ from praxis_fuzz.checks import blame
 from praxis_fuzz.checks.court import Court, Oracle, Verdict, as_actor, by_attack
 from praxis_fuzz.checks.oracles.loss import has_paid
 from praxis_fuzz.executor.step import Step, Trace
-from praxis_fuzz.world.world import HONEST
+from praxis_fuzz.world.world import ATTACKER, HONEST
 
 _SEARCHED_BYTES = 4096
 
@@ -59,9 +59,12 @@ def _usurpation(court: Court, trace: Trace) -> tuple[Step, bytes, bytes] | None:
     if court.resend([control], trace[-1].before)[0].success:
         return None
     passed = {key for instruction in control.instructions for key in instruction.keys}
+    # A call that anyone may make, such as a higher bid, shows no privilege.
+    anyones = court.executor.step(control.before, as_actor(control.raw, ATTACKER))
+    public = {key for each in anyones.instructions for key in each.keys} if anyones.success else set()
     for step in trace:
         for account, party in _takeovers(step) if step.hostile and step.success else ():
-            if account in passed and party in passed:
+            if account in passed - public and party in passed:
                 return step, account, party
     return None
 
