@@ -5,6 +5,9 @@ import json
 import pytest
 
 from praxis_fuzz.actions.attacks import ATTACKS
+from praxis_fuzz.findings.archive import parse_archive
+from praxis_fuzz.findings.corpus import add_recipes
+from praxis_fuzz.findings.replay import verdict_on
 from support import campaign, folder_of, project_of, serious
 
 NAMES = [attack.name for attack in ATTACKS.values()]
@@ -60,7 +63,7 @@ def test_each_check_is_confirmed(name, expected, tmp_path):
 
 
 TWINS = ["escrow", "wormhole", "drift", "cashio", "mango", "solend", "loopscale", "hook", "amm", "proof", "schedule"]
-SECURE = ["not_bugs", "lenient"]
+SECURE = ["not_bugs", "lenient", "public"]
 
 
 @pytest.mark.parametrize("name", [*TWINS, "attacks", *SECURE])
@@ -69,6 +72,18 @@ def test_no_false_alarm(name, tmp_path):
     assert serious(summary) == []
     assert all(each.reached and each.besieged for each in summary.instructions.values())
     assert summary.attacks["MissingSigner"] and summary.attacks["WrongOwner"]
+
+
+@pytest.mark.parametrize("name", ["lenient", "public"])
+def test_rare_sequences_that_look_like_theft_are_no_finding(name, tmp_path):
+    """The fuzzer found each of these, after more inputs than a test can afford."""
+    archive = parse_archive((folder_of(name) / "near-misses.corpus").read_bytes(), name)
+    target = project_of(name, tmp_path).target
+    add_recipes(target.book, archive.recipes, name)
+    for data in archive.inputs:
+        trace, _, verdict = verdict_on(target, data)
+        assert any(step.hostile and step.changes for step in trace)
+        assert verdict is None or verdict.severity == "info"
 
 
 @pytest.mark.parametrize(

@@ -56,6 +56,7 @@ def judge(court: Court, trace: Trace) -> Verdict | None:
         cause = blame.blame_attack(trace) or _without_attack(trace)
     else:
         # Others acted in between. The attack is still to blame if the same calls without it work and gain nothing.
+        trace = blame.essential(court, trace, harms)
         control = next(blame.controls(court, trace), None)
         is_like_for_like = control and all(new.success == old.success for new, old in zip(control, trace, strict=True))
         cause = blame.blame_attack(trace) if control and is_like_for_like and not is_ahead(control[-1]) else None
