@@ -57,7 +57,10 @@ def _shortfall(court: Court, trace: Trace) -> dict[bytes, int]:
     due, paid = court.honest_gains(control[first:]), court.honest_gains(trace[first:])
     # The same records may now mean other amounts, so the very same transactions have to fall short as well.
     resent = court.resend(control[first:], trace[hostile[-1]].after)
-    paid_again = added(court.honest_gains(trace[first : hostile[-1] + 1]), court.honest_gains(resent))
+    advanced = court.honest_gains(trace[first : hostile[-1] + 1])
+    if not is_ahead(trace[-1]) and any(advanced.get(asset, 0) > 0 for asset in _short_of(due, paid)):
+        return {}  # a crank has paid them a part, so that their old withdrawal asks too much
+    paid_again = added(advanced, court.honest_gains(resent))
     return _short_of(due, paid_again) and _short_of(due, paid)
 
 
