@@ -73,15 +73,18 @@ def essential(court: Court, trace: Trace, harms: Callable[[Trace], object]) -> T
 
 
 def _with_less_hostility(court: Court, trace: Trace) -> Iterator[Trace]:
-    yield from controls(court, trace)
-    for step in (step for step in trace if step.hostile):
-        shorter = court.run(each for each in trace if each is not step)
+    unattacked = list(controls(court, trace))
+    yield from unattacked
+    for index, step in enumerate(trace):
+        if not step.hostile or len(trace) == 1:
+            continue
+        shorter = court.run(trace[:index] + trace[index + 1 :])
         # A step that adds to the gain stays, or any tip in the same sequence would excuse a theft.
-        if shorter and (any(map(is_substitution, step.calls)) or _gains_as_much(shorter[-1], trace[-1])):
+        if any(map(is_substitution, step.calls)) or _gains_as_much(shorter[-1], trace[-1]):
             yield shorter
         # An attack may only get round this step, whose account the recipe would pick as the newest.
         if step.after.index is not step.before.index:
-            yield from controls(court, shorter)
+            yield from (court.run(control[:index] + control[index + 1 :]) for control in unattacked)
 
 
 def _gains_as_much(new: Step, old: Step) -> bool:
