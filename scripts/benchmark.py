@@ -116,7 +116,9 @@ def main(
     name, folder = list(folders.items())[-1]
     ratios = []
     for seed in range(1, seeds + 1):
-        one, two = (RATES[0](run_praxis(name, folder, seed, seconds, work, workers)) for workers in (1, 2))
+        one, two = (
+            RATES[0](run_praxis(name, folder, seed, seconds / 2, work / "scaling", workers)) for workers in (1, 2)
+        )
         ratios.append(two / one)
     click.echo(f"\nOn {name}, two workers run {median(ratios):.2f} times the transactions of one.")
 

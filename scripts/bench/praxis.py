@@ -28,7 +28,8 @@ from praxis_fuzz.executor.step import Step
 from praxis_fuzz.svm.litesvm import PAYER_KEY, LiteSvm, built_in_account
 from praxis_fuzz.svm.message import lay_out
 
-_SAMPLED, _PASSES = 101, 5  # one transaction in so many is replayed on the bare VM, so many times
+_SAMPLED = 101  # one transaction in so many is replayed on the bare VM
+_BARE_SHARE = 0.1  # of the campaign's time, which evens out the machine's short stalls
 _STREAM = "stream"
 
 
@@ -90,11 +91,11 @@ def _recording(path: Path) -> Iterator[None]:
 def run_bare(ours: Sample, folder: Path) -> Sample:
     """Time only LiteSVM, running a campaign's recorded transactions on the original binary."""
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        count, successes, seconds = pool.submit(_replay_bare, folder, ours.dump).result()
+        count, successes, seconds = pool.submit(_replay_bare, folder, ours.dump, ours.seconds * _BARE_SHARE).result()
     return replace(ours, fuzzer="bare", transactions=count, successes=successes, sequences=0, seconds=seconds, bugs={})
 
 
-def _replay_bare(folder: Path, out: Path) -> tuple[int, int, float]:
+def _replay_bare(folder: Path, out: Path, least_seconds: float) -> tuple[int, int, float]:
     world = project_of(folder, out).target.world
     svm = LiteSvm()
     for address, elf in world.programs.items():
@@ -113,13 +114,15 @@ def _replay_bare(folder: Path, out: Path) -> tuple[int, int, float]:
             prepared.append(
                 (writes, Clock(clock.slot, 0, 0, 0, clock.timestamp), VersionedTransaction.from_bytes(wire))
             )
-    vm, successes, seconds = svm.native, 0, 0.0
-    for writes, clock, transaction in prepared * _PASSES:
-        for write in writes:
-            vm.set_account(*write)
-        vm.set_clock(clock)
-        started = time.perf_counter()
-        outcome = vm.simulate_transaction(transaction)
-        seconds += time.perf_counter() - started
-        successes += hasattr(outcome, "post_accounts")
-    return len(prepared) * _PASSES, successes, seconds
+    vm, count, successes, seconds = svm.native, 0, 0, 0.0
+    while seconds < least_seconds:
+        count += len(prepared)
+        for writes, clock, transaction in prepared:
+            for write in writes:
+                vm.set_account(*write)
+            vm.set_clock(clock)
+            started = time.perf_counter()
+            outcome = vm.simulate_transaction(transaction)
+            seconds += time.perf_counter() - started
+            successes += hasattr(outcome, "post_accounts")
+    return count, successes, seconds
