@@ -1,13 +1,12 @@
 """Input -> trace. Steps are cached by state and record, so a mutated input reruns only from its first change."""
 
 from collections.abc import Callable, Sequence
-from operator import attrgetter
 
 from praxis_fuzz.actions.binder import Call
 from praxis_fuzz.executor.machine import Machine
 from praxis_fuzz.executor.step import Step, Trace
 from praxis_fuzz.executor.target import Target
-from praxis_fuzz.svm.protocol import ExecResult
+from praxis_fuzz.svm.protocol import Clock, ExecResult
 from praxis_fuzz.world.holdings import added, net_gains
 from praxis_fuzz.world.state import State
 from praxis_mutators.record import split, unpack
@@ -17,7 +16,6 @@ EventReader = Callable[[Sequence[str]], Sequence[int]]
 CACHE_BYTES = 160 << 20
 _PINNED_SHARE = 96  # times the bytes of recent steps
 _STEP_BYTES = 8 << 10  # about what a step weighs without its accounts
-_CLOCK_OF = attrgetter("start.clock")
 
 
 class Executor:
@@ -76,7 +74,7 @@ class Executor:
         while unfinished:
             batch: list[Step] = []
             unfinished = [each for each in unfinished if self._run_until_waiting(*each, batch)]
-            batch.sort(key=_CLOCK_OF)  # setting the VM's clock costs as much as a cheap transaction
+            batch.sort(key=_likeness)
             runs = self.machine.run_all([(step.start, step.instructions) for step in batch])
             for step, (result, logs) in zip(batch, runs, strict=True):
                 self.conclude(step, result, logs)
@@ -171,6 +169,11 @@ class Executor:
             gains = added(gains, {asset: amount for asset, amount in moved.items() if asset not in index.tainted})
         end = step.start.updated(step.changes) if step.changes else step.start
         step.after = State(end, index, gains, before.tallies)
+
+
+def _likeness(step: Step) -> tuple[str, Clock, bytes]:
+    """Like calls in a row keep the processor's caches warm, and setting the clock costs as much as a cheap call."""
+    return step.calls[-1].name, step.start.clock, step.raw
 
 
 def _can_share(calls: list[Call], count: int) -> bool:
