@@ -13,7 +13,7 @@ from praxis_fuzz.svm.litesvm import embedded_program
 from praxis_fuzz.text import base58
 from praxis_fuzz.world.addresses import TOKEN, TOKEN_2022
 from praxis_fuzz.world.world import MULTISIG
-from support import campaign, folder_of, project_of, serious
+from support import ROOT, campaign, folder_of, project_of, serious
 
 
 def unreached(summary):
@@ -40,6 +40,11 @@ def test_successes_replay_on_the_original_binary(picky):
 
 def test_a_result_that_needs_a_stand_in_is_labelled(picky):
     assert {name for name, each in picky[1].instructions.items() if each.needed_stand_in} == {"verify"}
+
+
+def test_the_odd_amounts_of_a_seed_corpus_do_not_become_its_set_up(tmp_path):
+    summary = campaign(project_of("lending", tmp_path), 600, seed=3, seeds=(ROOT / "corpus" / "lending",))
+    assert unreached(summary) == set()
 
 
 def test_it_says_what_blocks_an_instruction(picky):

@@ -63,7 +63,7 @@ class Planner:
         name, honest = last.calls[-1].name, is_honest(trace)
         if last.success and honest and name not in solver.knowledge.effective:  # else the solver's own way is plainer
             unsolved = len(solver.unsolved)
-            solver.observe(trace)
+            solver.overhear(trace)
             if len(solver.unsolved) < unsolved:
                 self._fruitless = 0
         is_ordinary = last.success and honest and all(step.sensible for step in trace)

@@ -67,7 +67,9 @@ class Docket:
 
     def flawed(self) -> set[str]:
         """The instructions through which the attacker is known to do harm."""
-        return {each.instruction for each in self._grave() if each.instruction and each.kind != "oracle"}
+        return {
+            each.instruction for each in self._grave() if each.instruction and each.kind not in ("oracle", "invariant")
+        }
 
     def judge(self, oracle: Oracle, sequence: Trace) -> Verdict | None:
         court = self.court
@@ -100,11 +102,14 @@ class Docket:
 
     def _grave(self) -> list[Finding]:
         high = (True, SEVERITIES.index("high"))
-        return [each for each in self.findings.values() if each.rank >= high and not each.invariant]
+        return [each for each in self.findings.values() if each.rank >= high]
 
 
 def _explains(finding: Finding, verdict: Verdict) -> bool:
     """Whether a verdict is probably another view of a bug that is known to do harm."""
+    if finding.invariant:
+        broken = (violation.invariant for step in verdict.trace for violation in step.violations)
+        return verdict.kind in _VAGUE and finding.invariant in broken
     if verdict.severity == "medium" and verdict.check == "AC-002":
         return (finding.instruction, finding.account) == (verdict.call.name, verdict.account)
     # A role that was taken through one flaw is also "an authority that anyone may sign for".

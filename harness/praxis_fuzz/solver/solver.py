@@ -8,7 +8,7 @@ from random import Random
 from praxis_fuzz.actions.guess import creates_cycle
 from praxis_fuzz.actions.recipe import Recipe
 from praxis_fuzz.actions.sources import Absent, Derived, Literal, Pick, StandIn
-from praxis_fuzz.executor.step import Trace
+from praxis_fuzz.executor.step import Trace, raw_steps
 from praxis_fuzz.solver.knowledge import Knowledge
 from praxis_fuzz.solver.lab import Attempt, Lab, Steps
 from praxis_fuzz.solver.search import Search
@@ -16,6 +16,7 @@ from praxis_mutators.record import Record, pack, unpack
 
 _FIRST_BUDGET, _LARGEST_BUDGET = 150, 2400
 _STATES_SCREENED = 24
+_OWN_TRIES = 4
 _MAKING = ("init", "create", "open", "make")
 
 
@@ -30,6 +31,7 @@ class Solver:
             name: 2 * any(slot.writable for slot in lab.book.instructions[name].slots) for name in wanted
         }
         self._failures: Counter[str] = Counter()
+        self._in_reserve: dict[str, Steps] = {}
 
     @property
     def unsolved(self) -> list[str]:
@@ -62,6 +64,8 @@ class Solver:
         if solved := search.run(self._starts(name), budget):
             return self.accept(solved)
         self._failures[name] += 1
+        if self._failures[name] >= _OWN_TRIES and name in self._in_reserve:
+            return self.accept(self.lab.attempt(self._in_reserve.pop(name)))
         if search.best and (name not in self.furthest or search.best.score >= self.furthest[name].score):
             self.furthest[name] = self.keep(search.best)
         return search.best and self.keep(search.best)
@@ -81,6 +85,14 @@ class Solver:
         attempt = self.keep(self.pruned(attempt, lambda other: other.last.success and len(other.last.changes) >= wrote))
         self.observe(attempt.trace)
         return attempt
+
+    def overhear(self, trace: Trace) -> None:
+        """Take a success from the fuzzer or a corpus. Its odd amounts make poor set-up, so it is a last resort."""
+        name = trace[-1].calls[-1].name
+        if name in self.knowledge.solutions or self._failures[name] >= _OWN_TRIES:
+            self.observe(trace)
+        else:
+            self._in_reserve.setdefault(name, raw_steps(trace))
 
     def observe(self, trace: Trace) -> None:
         """Learn from a sequence whose last step succeeded."""
