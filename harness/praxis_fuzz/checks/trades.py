@@ -37,13 +37,9 @@ def gives_away(court: Court, trace: Trace) -> bool:
 
 def _pays_more(new: Step, old: Step) -> bool:
     """A price in the asset that is bought shows only on the seller's side. A fee out of the proceeds is no price."""
-    world = new.calls[0].scope.world
-    return any(
-        move.amount < 0
-        if move.holder in world.attacker_keys
-        else move.holder in world.honest_wallets and move.amount == 1
-        for move in set(new.movements) - set(old.movements)
-    )
+    world, added = new.calls[0].scope.world, set(new.movements) - set(old.movements)
+    spends = any(move.holder in world.attacker_keys and move.amount < 0 for move in added)
+    return spends or any(move.holder in world.honest_wallets and move.amount == 1 for move in added)
 
 
 def _with_one_for_zero(step: Step) -> Iterator[bytes]:

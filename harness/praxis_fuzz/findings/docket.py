@@ -30,8 +30,9 @@ class Docket:
         oracles = [oracle for oracle in ORACLES.values() if oracle.name != "invariant"]
         rules = [ORACLES["invariant"]] if target.invariants or target.final_invariants else []
         oracles.sort(key=lambda oracle: oracle.name != "profit")  # its reproducers are the shortest
-        self._on_failure = [oracle for oracle in oracles if oracle.on_failure] + rules
-        self._on_hostile = [oracle for oracle in oracles if not oracle.on_failure] + rules
+        # A broken invariant comes first, as it may explain a loss.
+        self._on_failure = rules + [oracle for oracle in oracles if oracle.on_failure]
+        self._on_hostile = rules + [oracle for oracle in oracles if not oracle.on_failure]
         self._on_honest = [oracle for oracle in self._on_hostile if not oracle.hostile_only]
 
     def watch(self, step: Step) -> None:
