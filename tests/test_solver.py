@@ -84,7 +84,7 @@ def stored_steps(project):
 def test_it_reaches_the_token_program_with_multisigs_and_nested_calls(tmp_path):
     project = token_project(TOKEN, "spl_token", tmp_path)
     summary = campaign(project, 4000)
-    assert len(unreached(summary)) <= 2
+    assert unreached(summary) == set()
     assert serious(summary) == []
     effective = [step for step in stored_steps(project) if step.changes]
     by_multisig = {step.calls[0].name for step in effective if MULTISIG in step.instructions[0].keys}

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import islice
 from random import Random
 
 from praxis_fuzz.actions.guess import creates_cycle
@@ -131,6 +132,21 @@ class Solver:
             states = self.states + [steps for known in self.knowledge.solutions.values() for steps in known]
             for state in random.sample(states, min(len(states), _STATES_SCREENED)):
                 yield (*state, random.choice(fresh[-2:]))
+        elif self._failures[name] % 4 == 3:
+            yield from islice(self._after_twins(name), _STATES_SCREENED)
+
+    def _after_twins(self, name: str) -> Iterator[Steps]:
+        """A call may undo another that has the same slots, as thaw does freeze, and need its very accounts."""
+        book = self.lab.book
+        for steps, *_ in list(self.knowledge.solutions.values()):
+            record, recipe = unpack(steps[-1])[-1], book.base[name]
+            twin = book.plan(record.recipe)
+            if twin and recipe.sources and set(recipe.sources) == set(book.base[twin.instruction.name].sources):
+                sources = {slot: twin.sources[slot] for slot in recipe.sources}
+                if all(book.fits(name, source) for source in sources.values()):
+                    for slot, source in sources.items():
+                        recipe = recipe.bound(slot, source)
+                    yield (*steps, pack(Record(recipe=book.draft(recipe), actor=record.actor, choices=record.choices)))
 
     def _with_usual_amounts(self, steps: Steps) -> Iterator[Steps]:
         """A call may have been solved by moving nothing, before it was known how to give it something to move."""
