@@ -7,12 +7,13 @@ from praxis_fuzz.actions.guess import likeness
 from praxis_fuzz.actions.naming import AMOUNT
 from praxis_fuzz.actions.operations import wait
 from praxis_fuzz.actions.sources import Actor, Find, Fresh, Literal, Now, Number, Pick, Plus, SameAs, Source
+from praxis_fuzz.executor.failures import failure_line
 from praxis_fuzz.idl import types
 from praxis_fuzz.solver.explain import Explainer
 from praxis_fuzz.solver.knowledge import Knowledge
-from praxis_fuzz.solver.lab import Steps
+from praxis_fuzz.solver.lab import Lab, Steps
 from praxis_fuzz.solver.site import Edit, Site
-from praxis_fuzz.world.addresses import INSTRUCTIONS
+from praxis_fuzz.world.addresses import INSTRUCTIONS, RENT
 from praxis_fuzz.world.world import ATTACKER, HONEST
 from praxis_mutators.record import ARGS_SIZE, CHOICE_COUNT, Kind, Record, pack, unpack
 
@@ -80,9 +81,14 @@ def other_circumstances(site: Site) -> Iterator[Edit]:
     yield from (steps[:index] + steps[index + 1 :] for index in reversed(range(site.index)))
 
 
-def companions(site: Site, knowledge: Knowledge) -> Iterator[Edit]:
+def companions(site: Site, knowledge: Knowledge, lab: Lab) -> Iterator[Edit]:
     """A call that reads the instructions sysvar may want another in its transaction, as a flash loan does."""
-    if INSTRUCTIONS not in site.keys.values() or len(site.step.calls) > 1:
+    sysvar = next((slot for slot, key in site.keys.items() if key == INSTRUCTIONS), None)
+    if sysvar is None or len(site.step.calls) > 1:
+        return
+    # The sysvar may be a mere guess, and a companion's code would then pass for progress.
+    without = lab.attempt(site.using(site.recipe.bound(sysvar, Literal(RENT))))
+    if failure_line(without.last) == failure_line(site.step):
         return
     book, slots = site.book, set(site.plan.slots)
     others = [name for name in book.base if name != site.call.name]

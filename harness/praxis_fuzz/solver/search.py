@@ -156,7 +156,7 @@ class Search:
         if not self._guessing:
             yield from _interleaved(islice(keys, 16), islice(numbers, 16), islice(shifts, 24))
             return
-        yield from guesses.companions(site, knowledge)
+        yield from guesses.companions(site, knowledge, self._lab)
         unfilled = [
             slot for slot in site.keys if isinstance(site.source(slot), Pick) and not site.account(slot).lamports
         ]
