@@ -8,11 +8,10 @@ from praxis_fuzz.engine.siege import Siege
 from praxis_fuzz.executor.step import Trace, raw_steps
 from praxis_fuzz.solver.lab import Attempt, Steps
 from praxis_fuzz.solver.solver import Solver
-from praxis_fuzz.world.holdings import LAMPORTS
+from praxis_fuzz.world.holdings import LAMPORTS, MORE_THAN_RENT
 
 Sieges = deque[Iterator[Attempt]]
 _SHORT_PATH = 6
-_MORE_THAN_RENT = 10**7
 _JOBS_PER_INSTRUCTION = 4
 _NOTABLE_GROWTH = 1.2
 
@@ -36,7 +35,7 @@ class SiegeQueue:
         """Take an honest path. It `is_new` by its code or recipe, and a short one also by its list of calls."""
         last, steps = trace[-1], raw_steps(trace)
         name = last.calls[-1].name
-        moves_funds = any(move.asset != LAMPORTS or abs(move.amount) > _MORE_THAN_RENT for move in last.movements)
+        moves_funds = any(move.asset != LAMPORTS or abs(move.amount) > MORE_THAN_RENT for move in last.movements)
         sort, calls = (name, moves_funds, bool(last.changes)), (name, frozenset(step.calls[-1].name for step in trace))
         if sort not in self._first_paths:
             self._first_paths[sort] = steps

@@ -8,6 +8,7 @@ from praxis_fuzz.world.addresses import NATIVE_MINT
 from praxis_fuzz.world.tokens import amount_of, is_token_account
 
 LAMPORTS = b"lamports"
+MORE_THAN_RENT = 10**7  # lamports, for an account of a usual size
 
 
 class Movement(NamedTuple):

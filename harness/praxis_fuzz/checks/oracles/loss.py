@@ -8,7 +8,7 @@ from praxis_fuzz.checks.exits import honest_exit
 from praxis_fuzz.checks.oracles.profit import asset_name, is_ahead, others_changes, takes_back_more
 from praxis_fuzz.checks.trades import gives_away, is_trade
 from praxis_fuzz.executor.step import Step, Trace
-from praxis_fuzz.world.holdings import added
+from praxis_fuzz.world.holdings import LAMPORTS, MORE_THAN_RENT, added
 
 _DUST = 1000  # a loss below one part in this many is rounding
 
@@ -36,7 +36,11 @@ def judge(court: Court, trace: Trace) -> Verdict | None:
         return None
     trace = blame.essential(court, trace, lambda control: _shortfall(court, control))
     shortfall = _shortfall(court, trace)
+    # A refund of rent that now needs one more call first, such as collecting a fee, is not lost.
+    is_rent = set(shortfall) == {LAMPORTS} and shortfall[LAMPORTS] <= MORE_THAN_RENT
     cause = blame.blame_attack(trace) or _without_attack(trace)
+    if cause and cause.kind == "locked-funds" and is_rent:
+        return None
     if cause is None:
         return None
     lost = " and ".join(f"{amount:,} {asset_name(court, asset)}" for asset, amount in shortfall.items())
