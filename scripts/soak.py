@@ -24,7 +24,8 @@ def workers_peak_megabytes() -> int:
 @click.option("--minutes", default=30, show_default=True)
 @click.option("--period", default=5, show_default=True, help="In minutes.")
 @click.option("--seed", default=1, show_default=True)
-def main(folder: Path, minutes: int, period: int, seed: int) -> None:
+@click.option("--out", type=click.Path(file_okay=False, path_type=Path), default="artifacts/soak", show_default=True)
+def main(folder: Path, minutes: int, period: int, seed: int, out: Path) -> None:
     marks = [(0.0, 0, 0)]
 
     def show(now: Summary) -> None:
@@ -35,14 +36,17 @@ def main(folder: Path, minutes: int, period: int, seed: int) -> None:
             click.echo("| " + " | ".join(f"{cell:,.0f}" for cell in cells) + " |")
 
     click.echo("| Minutes | Transactions/s | Successful/s | Edges | Peak MB |\n" + "|---" * 5 + "|")
-    with tempfile.TemporaryDirectory() as out:
-        project = project_of(folder, Path(out))
-        # The last period has to end while the worker still runs.
-        summary = Supervisor(project.target, Settings(seed, budget_secs=60 * minutes + 2), project.store).run(show)
+    out.mkdir(parents=True, exist_ok=True)
+    # A folder of its own, since a campaign would resume from an earlier one's corpus.
+    project = project_of(folder, Path(tempfile.mkdtemp(prefix=f"{folder.name}-", dir=out)))
+    # The last period has to end while the worker still runs.
+    summary = Supervisor(project.target, Settings(seed, budget_secs=60 * minutes + 2), project.store).run(show)
     reached = sum(each.reached for each in summary.instructions.values())
     click.echo(f"\n{reached} of {len(summary.instructions)} instructions reached; {summary.restarts} workers replaced.")
     for finding in summary.findings:
-        click.echo(f"{finding.severity} {finding.kind} in {finding.instruction}: {finding.message}")
+        click.echo(
+            f"{finding.severity} {finding.kind} in {finding.instruction}: {finding.message}\n  {finding.replay_cmd}"
+        )
 
 
 if __name__ == "__main__":

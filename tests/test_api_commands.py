@@ -1,6 +1,7 @@
 """`praxis test` and `praxis export-test`, and the examples' harnesses."""
 
 import ast
+import os
 import runpy
 import shlex
 import subprocess
@@ -38,7 +39,9 @@ def test_forgetful(ctx):
 def test_failures_tell_what_broke_and_how_to_replay_it(tmp_path):
     (tmp_path / "test_it.py").write_text(FAILING)
     config = ("--config", config_of("vault", fixed=True))
-    run = praxis("test", *config, "-k", "not forgetful", cwd=tmp_path)
+    in_ci = os.environ | {"CI": "true"}  # where pytest shortens nothing
+    run = praxis("test", *config, "-k", "not forgetful", cwd=tmp_path, env=in_ci)
+    assert "ToldStep(" not in run.stdout
     assert run.returncode == 1, run.stdout + run.stderr
     for text in ("property: no_shares", "expected 0, actual", "seed:     7", "expected < 10, actual 10", "(amount=10)"):
         assert text in run.stdout

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from hashlib import sha256
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from praxis_fuzz.checks.court import SEVERITIES
 from praxis_fuzz.config.schema import Known
@@ -13,6 +13,7 @@ from praxis_fuzz.idl.names import snake_case
 
 
 class Finding(BaseModel):
+    # The repr leaves out the long fields, as pytest prints it whole in CI.
     format: Literal[1] = 1
     id: str
     kind: str
@@ -26,12 +27,12 @@ class Finding(BaseModel):
     invariant: str | None = None
     seed: int | None = None
     cu_consumed: int | None = None
-    logs: list[str] = []
+    logs: list[str] = Field(default=[], repr=False)
     actions: int = 0
     found_after_secs: float | None = None
-    replay_cmd: str | None = None
+    replay_cmd: str | None = Field(default=None, repr=False)
     known: str | None = None  # the reason that praxis.toml gives for accepting it
-    steps: list[ToldStep] = []
+    steps: list[ToldStep] = Field(default=[], repr=False)
 
     @property
     def rank(self) -> tuple[bool, int, int]:
