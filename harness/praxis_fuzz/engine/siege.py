@@ -1,7 +1,7 @@
 """Try every attack on every slot of a path that has just succeeded."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import product
 
 from praxis_fuzz.actions.amounts import MINUS_255, ONE, SAME, SMALL
@@ -17,10 +17,12 @@ from praxis_fuzz.actions.attacks.token_mint_mismatch import token_mint_mismatch
 from praxis_fuzz.actions.attacks.wrong_pda_seeds import wrong_pda_seeds
 from praxis_fuzz.actions.naming import AMOUNT, usual_number
 from praxis_fuzz.actions.sources import Number
+from praxis_fuzz.checks.blame import without_attack
 from praxis_fuzz.checks.court import as_actor
-from praxis_fuzz.executor.failures import blamed_slot
+from praxis_fuzz.executor.failures import blamed_slot, failure_line
 from praxis_fuzz.executor.step import Step
 from praxis_fuzz.idl.types import Int
+from praxis_fuzz.solver.backoff import Backoff
 from praxis_fuzz.solver.lab import Attempt, Steps
 from praxis_fuzz.solver.site import Site
 from praxis_fuzz.solver.solver import Solver
@@ -30,7 +32,6 @@ from praxis_mutators.fields import set_argument
 from praxis_mutators.record import ACTOR, RECIPE, pack, unpack
 
 _REPAIR_BUDGET, _SET_UP_BUDGET = 40, 80
-_FREE_REPAIRS = 6
 # What these substitute depends on the state, so a refusal in one setting says nothing of the next.
 _OF_THE_STATE = (wrong_pda_seeds, discriminator_collision, duplicate_account, hook_extra_account, reinitialization)
 _BEYOND_REPAIR = (missing_signer, lamports_drain, revival)
@@ -42,8 +43,8 @@ class Siege:
         self._attacks = list(solver.lab.target.binder.attacks.values())
         self._successes: dict[tuple[Steps, bytes, int, int], list[Steps]] = {}
         self.completed: set[str] = set()
-        self._refusals: Counter[tuple[int, int, int]] = Counter()  # in a row, by failure, attack and slot
-        self._repaired: set[tuple[int, int, int, bytes]] = set()
+        self._attack_repairs, self._set_up_repairs = Backoff(free_tries=4), Backoff(free_tries=2)
+        self._repaired: set[tuple[tuple[int, int, int], bytes]] = set()
 
     def __call__(self, steps: Steps) -> Iterator[Attempt]:
         """Yields the attempts that were really sent. The caller may stop between any two."""
@@ -75,8 +76,8 @@ class Siege:
         *companions, record = unpack(honest.raw)
         companions = [each._replace(actor=ATTACKER) for each in companions]
         is_first = not settled
-        if actor == ATTACKER:
-            yield self._lab.attempt((*before, as_actor(honest.raw, ATTACKER)))
+        own_signature = next(without_attack(honest.calls[-1])) if actor != ATTACKER else record._replace(actor=actor)
+        yield (unattacked := self._lab.attempt((*before, pack(*companions, own_signature))))
         for attack, (slot, name) in product(attacks, enumerate(honest.calls[-1].scope.plan.slots)):
             for variant in attack.variants:
                 if (case := (attack.number, slot, variant)) in settled:
@@ -96,8 +97,9 @@ class Siege:
                     settled.add(case)
                 if last.result:
                     yield attempt
-                    if not last.success and blamed_slot(last) != name:
-                        yield from self._press_on(attempt, attack, slot)
+                    may_be_accepted = not last.success and blamed_slot(last) != name
+                    if may_be_accepted and (repaired := self._press_on(attempt, attack, slot, unattacked)):
+                        yield repaired
 
     def _settings(self, path: Attempt) -> Iterator[tuple[Steps, int, Sequence[Attack]]]:
         """What has happened before, whose call the attacker sends, and the attacks to try on it."""
@@ -133,23 +135,20 @@ class Siege:
                     if self._lab.attempt((*path.steps[:-1], raw)).last.success:
                         yield (raw,)
 
-    def _press_on(self, attempt: Attempt, attack: Attack, slot: int) -> Iterator[Attempt]:
+    def _press_on(self, attempt: Attempt, attack: Attack, slot: int, unattacked: Attempt) -> Attempt | None:
         """The attacked slot may have been accepted, and another one now be wrong."""
-        case = (
-            attempt.signature,
-            attack.number,
-            slot,
-            attempt.last.raw[RECIPE:ACTOR] + b"".join(step.raw for step in attempt.trace[:-1] if step.hostile),
-        )
-        if not attack.hostile or case in self._repaired or attack in _BEYOND_REPAIR:
-            return
-        self._repaired.add(case)
-        self._refusals[case[:3]] = refusals = self._refusals[case[:3]] + 1
-        if refusals <= _FREE_REPAIRS or refusals.bit_count() == 1:  # the same refusal gets ever fewer tries
-            repaired = self._solver.repair(attempt.steps, _REPAIR_BUDGET)
-            if repaired and repaired.last.success:
-                del self._refusals[case[:3]]
-                yield repaired
+        setting = attempt.last.raw[RECIPE:ACTOR] + b"".join(step.raw for step in attempt.trace[:-1] if step.hostile)
+        case = attempt.signature, attack.number, slot
+        if not attack.hostile or (case, setting) in self._repaired or attack in _BEYOND_REPAIR:
+            return None
+        self._repaired.add((case, setting))
+        # Where the attacker is turned away whatever it passes, one attack's repair stands for the others'.
+        refusal = (unattacked.signature, setting) if _fail_alike(attempt, unattacked) else case
+        return self._attack_repairs.attempt(refusal, lambda: self._repair(attempt, _REPAIR_BUDGET))
+
+    def _repair(self, attempt: Attempt, budget: int) -> Attempt | None:
+        repaired = self._solver.repair(attempt.steps, budget)
+        return repaired if repaired and repaired.last.success else None
 
     def _attacker_set_ups(self, path: Attempt, scales: Sequence[bytes]) -> Iterator[tuple[bytes, Steps]]:
         """As little of what the honest parties did as lets the attacker make this call too, at each scale."""
@@ -188,10 +187,17 @@ class Siege:
                 scaled = self._lab.attempt((*before, *own, _scaled(Site(self._lab.book, attempt), scale)))
                 attempt = scaled if scaled.last.success else attempt
             if attempt.last.result and not attempt.last.success and scale is not ONE:
-                attempt = self._solver.repair(attempt.steps, _SET_UP_BUDGET) or attempt
+                repair = partial(self._repair, attempt, _SET_UP_BUDGET)
+                attempt = self._set_up_repairs.attempt(attempt.signature, repair) or attempt
             if attempt.last.success and attempt.steps[:-1] == (*before, *own):
                 own += (attempt.last.raw,)
         return own
+
+
+def _fail_alike(first: Attempt, second: Attempt) -> bool:
+    """By the same branches, or with one error that names one account."""
+    errors = [(blamed_slot(each.last), failure_line(each.last)) for each in (first, second)]
+    return first.signature == second.signature or (errors[0] == errors[1] and errors[0][0] is not None)
 
 
 def _scaled(site: Site, scale: bytes) -> bytes:

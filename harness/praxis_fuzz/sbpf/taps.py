@@ -1,6 +1,6 @@
 """Taps: the operands of each comparison, and the seeds of each derived address or hash."""
 
-from base64 import b64decode
+from binascii import a2b_base64
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
@@ -82,7 +82,7 @@ def tap(program: Program, source: int) -> bytes:
 
 
 def read_taps(logs: Sequence[str]) -> Taps:
-    blocks, derived = [np.empty(0, COMPARISON)], []
+    blocks, sources, derived = [], [], []
     lines = iter(logs)
     for line in lines:
         if not line.startswith(MARK):
@@ -90,12 +90,14 @@ def read_taps(logs: Sequence[str]) -> Taps:
         header, *fields = _fields(line)
         topic, source = header[-3], int.from_bytes(header[-2:], "little")
         if topic == Topic.COMPARISONS:
-            blocks.append(np.frombuffer(fields[0], COMPARISON).copy())
-            blocks[-1]["source"] = source
+            blocks.append(fields[0])
+            sources.append(source)
         elif (seeds := next(lines, "")).startswith("Program data:"):
             result, program = (*fields, b"", b"")[:2]
             derived.append(Derived(topic, source, tuple(_fields(seeds)), result, program))
-    return Taps(np.concatenate(blocks), derived)
+    comparisons = np.frombuffer(bytearray().join(blocks), COMPARISON)
+    comparisons["source"] = np.repeat(sources, [len(block) // COMPARISON.itemsize for block in blocks])
+    return Taps(comparisons, derived)
 
 
 def without_taps(logs: Sequence[str]) -> list[str]:
@@ -107,7 +109,7 @@ def without_taps(logs: Sequence[str]) -> list[str]:
 
 
 def _fields(line: str) -> list[bytes]:
-    return [b64decode(field) for field in line.split(" ")[2:]]
+    return list(map(a2b_base64, line.split(" ")[2:]))
 
 
 def _tap_comparisons(rewriter: Rewriter, emit: Assembler) -> None:

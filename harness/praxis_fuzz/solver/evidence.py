@@ -56,6 +56,12 @@ def word(content: bytes, offset: int = 0) -> int:
     return int.from_bytes(content[offset : offset + 8], "little")
 
 
+def compared_with(rows: np.ndarray, value: int) -> list[int]:
+    """The other values that this one met, in order."""
+    rows = rows[(rows["left"] == value) != (rows["right"] == value)]
+    return np.where(rows["left"] == value, rows["right"], rows["left"]).tolist()
+
+
 class Evidence:
     def __init__(self, lab: Lab, explainer: Explainer, comparisons: np.ndarray) -> None:
         self._lab, self._explainer, self._site = lab, explainer, explainer.site
@@ -73,6 +79,8 @@ class Evidence:
         for first, second in _latest(rows[unequal & (large[0] | large[1])], 80):
             if max(len(set(side.to_bytes(8, "little"))) for side in (first, second)) < 4:
                 continue  # a sentinel, such as Rust's None
+            if not (first and second) and (first | second).to_bytes(8, "little").count(0) > 2:
+                continue  # a number's test for zero, as in the floating point that works out rent
             found = [(origin, first, second) for origin in self._key_origins(first, second)]
             found += [(origin, second, first) for origin in self._key_origins(second, first)]
             yield from (Mismatch(*each, True) for each in sorted(found, key=lambda each: each[0].part))
@@ -168,7 +176,8 @@ class Evidence:
 
 
 def _is_equality(rows: np.ndarray) -> np.ndarray:
-    return np.isin(rows["op"] & 0xF0, (JEQ & 0xF0, JNE & 0xF0))
+    operation = rows["op"] & 0xF0
+    return (operation == JEQ & 0xF0) | (operation == JNE & 0xF0)
 
 
 def _latest(rows: np.ndarray, count: int) -> list[tuple[int, int]]:

@@ -104,7 +104,7 @@ def companions(site: Site, knowledge: Knowledge, lab: Lab) -> Iterator[Edit]:
 def other_history(site: Site, knowledge: Knowledge, random: Random) -> Iterator[Edit]:
     """Change what an earlier call set up: its variants and options first, and then its numbers."""
     edits = []
-    for distance, earlier in enumerate(site.earlier()):
+    for distance, earlier in enumerate(site.earlier):
         explainer = Explainer(earlier, [], [])
         for path, node in earlier.leaves.items():
             is_number = isinstance(node.layout, types.Int)

@@ -5,10 +5,13 @@ from dataclasses import replace
 from hashlib import sha256
 from itertools import count, islice
 
+import numpy as np
+
 from praxis_fuzz.actions import sources
 from praxis_fuzz.actions.sources import Blank, Find, Literal, Mint, Pick, Proof, Source, StandIn, TokenAccount
 from praxis_fuzz.idl.types import Int
-from praxis_fuzz.solver.evidence import Evidence, Mismatch, Origin, Part, word
+from praxis_fuzz.sbpf.taps import COMPARISON
+from praxis_fuzz.solver.evidence import Evidence, Mismatch, Origin, Part, compared_with, word
 from praxis_fuzz.solver.explain import Explainer
 from praxis_fuzz.solver.lab import Lab
 from praxis_fuzz.solver.options import ODD_SIZE, Options
@@ -122,7 +125,7 @@ class KeyRepairs:
 
     def _upstream(self, stored: bytes, wanted: bytes) -> Iterator[Edit]:
         """The stored key came from an earlier call: change it there."""
-        for earlier in self._site.earlier():
+        for earlier in self._site.earlier:
             source = next(Explainer(earlier, [], []).key(wanted, depth=1))
             yield from (earlier.pin(path, source) for path, value in earlier.scope.drawn.items() if value == stored)
             for slot, key in earlier.keys.items():
@@ -165,27 +168,22 @@ class KeyRepairs:
                 return self._site.bind(origin.name, Blank(Literal(key), ODD_SIZE))
             return next(filter(None, self._give(origin, key)), None)
 
-        key = spell_out(self._lab, mismatch.theirs, give)
+        def comparisons(key: bytes) -> np.ndarray:
+            last = lab.attempt(steps).last if (steps := give(key)) else None
+            return lab.tap(last).comparisons if last and last.result else np.empty(0, COMPARISON)
+
+        lab, case = self._lab, (self._site.call.name, self._site.under_attack, origin, mismatch.theirs)
+        key = lab.spellings.attempt(case, lambda: complete_key(mismatch.theirs, comparisons))
         return (key, 0) if key else None
 
 
-def spell_out(lab: Lab, first_piece: int, give: Callable[[bytes], Edit]) -> bytes | None:
-    def comparisons(key: bytes) -> list[tuple[int, int]]:
-        steps = give(key)
-        last = lab.attempt(steps).last if steps else None
-        return lab.tap(last).comparisons[["left", "right"]].tolist() if last and last.result else []
-
-    return complete_key(first_piece, comparisons)
-
-
-def complete_key(first_piece: int, comparisons: Callable[[bytes], list[tuple[int, int]]]) -> bytes | None:
+def complete_key(first_piece: int, comparisons: Callable[[bytes], np.ndarray]) -> bytes | None:
     known = first_piece.to_bytes(8, "little")
     while len(known) < 32:
         # The stand-in for the rest must be a key that somebody could sign with.
         fillers = (known + sha256(b"%d" % number).digest()[len(known) :] for number in count())
         guess = next(filter(on_curve, fillers))
-        marker = word(guess, len(known))
-        answers = [sum(pair) - marker for pair in comparisons(guess) if pair.count(marker) == 1]
+        answers = compared_with(comparisons(guess), word(guess, len(known)))
         if not answers:
             return None
         known += answers[-1].to_bytes(8, "little")

@@ -16,6 +16,7 @@ from praxis_fuzz.sbpf.functions import COMMON
 from praxis_fuzz.sbpf.probes import Probes
 from praxis_fuzz.sbpf.reader import read_program
 from praxis_fuzz.sbpf.taps import Taps, read_taps, tap
+from praxis_fuzz.solver.backoff import Backoff
 from praxis_fuzz.svm.litesvm import embedded_program
 from praxis_fuzz.svm.protocol import Instruction
 from praxis_fuzz.world.addresses import ASSOCIATED_TOKEN, TOKEN_PROGRAMS
@@ -72,6 +73,7 @@ class Lab:
         if not target.binder.user_actions:  # whose preconditions may read the invariants' tallies
             self.executor.invariants = []
         self._weights[self._entry_edges(machine)] = 0
+        self.spellings = Backoff(free_tries=1)  # of keys out of the code, which most large operands are not
         self.work = 0  # in attempts, which unlike transactions do not depend on what was cached
 
     def attempt(self, steps: Steps) -> Attempt:

@@ -96,7 +96,7 @@ def _length(site: Site, options: Options, slot: str, mismatch: Mismatch) -> Iter
         size = mismatch.theirs + offset + mismatch.origin.offset
         if not 0 < size <= MAX_ACCOUNT_BYTES:
             continue
-        for other in (site, *site.earlier()):
+        for other in (site, *site.earlier):
             for name, key in other.keys.items():
                 if key == site.keys[slot] and isinstance(source := other.source(name), Blank | Proof):
                     yield other.bind(name, replace(source, size=size))
@@ -130,7 +130,7 @@ def _stored(site: Site, mismatch: Mismatch) -> Iterator[Edit]:
         ):
             made = current if isinstance(current, Mint) else Mint(Actor(), program=site.account(slot).owner)
             yield site.bind(slot, replace(made, decimals=wanted) if at == tokens.DECIMALS_AT else made)
-        for earlier in site.earlier() if mismatch.ours > 1 or mismatch.for_equality else ():
+        for earlier in site.earlier if mismatch.ours > 1 or mismatch.for_equality else ():
             if site.keys[slot] in earlier.step.changes:
                 for path, value in earlier.scope.drawn.items():
                     if isinstance(value, int) and value % 2**64 == mismatch.ours:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 from functools import cached_property
 
 from praxis_fuzz.actions.arguments import Node
@@ -55,14 +54,16 @@ class Site:
         """The arguments that this call drew, by path."""
         return {path: node for path in self.scope.drawn if (node := self.plan.arguments.find(path))}
 
-    def earlier(self) -> Iterator[Site]:
+    @cached_property
+    def earlier(self) -> list[Site]:
         """The successful calls before this one, latest first. An attack can change only the attacker's."""
-        for index in range(self.index - 1, -1, -1):
-            step = self.attempt.trace[index]
-            if step.success and step.hostile == self.step.hostile:
-                yield from (
-                    Site(self.book, self.attempt, index, n) for n, call in enumerate(step.calls) if call.of_target
-                )
+        return [
+            Site(self.book, self.attempt, index, position)
+            for index, step in reversed(list(enumerate(self.attempt.trace[: self.index])))
+            if step.success and step.hostile == self.step.hostile
+            for position, call in enumerate(step.calls)
+            if call.of_target
+        ]
 
     def bind(self, slot: str, source: Source, flags: int | None = None) -> Edit:
         recipe = self.rebound(self.recipe, slot, source, flags)
