@@ -63,7 +63,7 @@ def test_each_check_is_confirmed(name, expected, tmp_path):
 
 
 TWINS = ["escrow", "wormhole", "drift", "cashio", "mango", "solend", "loopscale", "hook", "amm", "proof", "schedule"]
-SECURE = ["not_bugs", "lenient", "public"]
+SECURE = ["not_bugs", "lenient", "public", "mutual"]
 
 
 @pytest.mark.parametrize("name", [*TWINS, "attacks", *SECURE])
@@ -74,7 +74,7 @@ def test_no_false_alarm(name, tmp_path):
     assert summary.attacks["MissingSigner"] and summary.attacks["WrongOwner"]
 
 
-@pytest.mark.parametrize("name", ["lenient", "public"])
+@pytest.mark.parametrize("name", ["lenient", "public", "mutual"])
 def test_rare_sequences_that_look_like_theft_are_no_finding(name, tmp_path):
     """The fuzzer found each of these, after more inputs than a test can afford."""
     archive = parse_archive((folder_of(name) / "near-misses.corpus").read_bytes(), name)

@@ -1,6 +1,6 @@
 """What a party can withdraw: found by trying the calls that have been seen to pay."""
 
-from collections.abc import Callable, Container, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 
 from praxis_fuzz.actions.sources import Pick
 from praxis_fuzz.checks.court import Court, as_actor
@@ -9,7 +9,7 @@ from praxis_fuzz.world.holdings import net_gains
 from praxis_fuzz.world.state import State
 from praxis_fuzz.world.tokens import is_receipt
 from praxis_fuzz.world.world import ATTACKER, HONEST
-from praxis_mutators.record import CHOICE_COUNT, pack
+from praxis_mutators.record import CHOICE_COUNT, Record, pack
 
 _ROUNDS = 3
 _MAX_STEPS = 12
@@ -32,11 +32,21 @@ def attacker_exit(court: Court, state: State) -> Trace:
     return _greedy(court, state, (ATTACKER,), gains, court.flawed)
 
 
-def _on_any_account(court: Court, state: State, raw: bytes) -> Step:
-    """A recipe picks the newest account of a type, and a party's own may be an older one."""
+def honest_moves(court: Court, state: State) -> Iterator[Step]:
+    """The calls with which an honest party can change anything, whether they pay or not."""
+    untried = [pack(Record(recipe=recipe.id)) for recipe in court.executor.target.book.base.values()]
+    for raw in dict.fromkeys([*(raw for known in court.accepted.values() for raw in known), *untried]):
+        for actor in HONEST:
+            yield from _on_each_account(court, state, as_actor(raw, actor))
+
+
+def _on_each_account(court: Court, state: State, raw: bytes) -> Iterator[Step]:
+    """The ways in which a call changes anything. A recipe picks the newest account, and a party's own may be older."""
     step = court.executor.step(state, raw)
-    if step.success or not step.calls:
-        return step
+    if step.changes:
+        yield step
+    if not step.calls:
+        return
     scope = step.calls[0].scope
     picked = (
         source.kind for source in scope.plan.sources.values() if isinstance(source, Pick) and source.kind[0] != "$"
@@ -48,9 +58,8 @@ def _on_any_account(court: Court, state: State, raw: bytes) -> Step:
         other = court.executor.step(
             state, pack(scope.record._replace(choices=choices[:CHOICE_COUNT].ljust(CHOICE_COUNT, b"\0")))
         )
-        if other.success:
-            return other
-    return step
+        if other.changes:
+            yield other
 
 
 def _greedy(
@@ -66,9 +75,9 @@ def _greedy(
     for _ in range(_ROUNDS):
         before = len(taken)
         for raw in calls:
-            step = _on_any_account(court, state, raw)
-            amounts = gains(step).values() if step.changes else ()
-            if amounts and min(amounts) >= 0 and max(amounts) > 0 and len(taken) < _MAX_STEPS:
+            step = next(_on_each_account(court, state, raw), None)
+            amounts = gains(step).values() if step else ()
+            if step and amounts and min(amounts) >= 0 and max(amounts) > 0 and len(taken) < _MAX_STEPS:
                 taken.append(step)
                 state = step.after
         if len(taken) == before:

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterator
 
 from praxis_fuzz.checks import blame
 from praxis_fuzz.checks.court import Court, Oracle, Verdict, by_attack
-from praxis_fuzz.checks.exits import honest_exit
+from praxis_fuzz.checks.exits import honest_exit, honest_moves
 from praxis_fuzz.checks.oracles.profit import asset_name, is_ahead, others_changes, takes_back_more
 from praxis_fuzz.checks.trades import gives_away, is_trade
 from praxis_fuzz.executor.step import Step, Trace
@@ -36,13 +36,10 @@ def judge(court: Court, trace: Trace) -> Verdict | None:
         return None
     trace = blame.essential(court, trace, lambda control: _shortfall(court, control))
     shortfall = _shortfall(court, trace)
-    # A refund of rent that now needs one more call first, such as collecting a fee, is not lost.
-    is_rent = set(shortfall) == {LAMPORTS} and shortfall[LAMPORTS] <= MORE_THAN_RENT
-    cause = blame.blame_attack(trace) or _without_attack(trace)
-    if cause and cause.kind == "locked-funds" and is_rent:
-        return None
-    if cause is None:
-        return None
+    if not (cause := blame.blame_attack(trace)):
+        cause = _without_attack(trace)
+        if not cause or (_may_be_ordinary_use(cause) and _has_way_round(court, trace, shortfall)):
+            return None
     lost = " and ".join(f"{amount:,} {asset_name(court, asset)}" for asset, amount in shortfall.items())
     return Verdict(
         cause.kind, "high", f"honest parties can withdraw {lost} less: {cause.cause}", trace, cause.step, cause.account
@@ -73,6 +70,27 @@ def _short_of(due: dict[bytes, int], paid: dict[bytes, int]) -> dict[bytes, int]
     if any(amount < 0 for amount in short.values()):
         return {}
     return {asset: amount for asset, amount in short.items() if amount * _DUST > abs(due.get(asset, 0)) > 0}
+
+
+def _may_be_ordinary_use(cause: blame.Blame) -> bool:
+    """A signer who pays, however little, takes part. One who only signs gives an order, even if it can be undone."""
+    own = cause.step.calls[0].scope.world.attacker_keys
+    pays = any(move.holder in own and move.amount < 0 for move in cause.step.movements)
+    return cause.kind == "locked-funds" or (cause.kind == "missing-signer" and pays)
+
+
+def _has_way_round(court: Court, trace: Trace, shortfall: dict[bytes, int]) -> bool:
+    """Whether the honest parties get their due after one more call, such as collecting a fee or outvoting."""
+    refused = [step.raw for step in trace if not step.hostile and not step.success]
+    control = court.run(step for step in trace if not step.hostile)[-1].after
+    for move in honest_moves(court, trace[-1].after):
+        steps = [move, *court.executor.run_steps(refused, move.after)]
+        rent = min(max(-court.honest_gains([move]).get(LAMPORTS, 0), 0), MORE_THAN_RENT)
+        paid = added(court.honest_gains(steps), {LAMPORTS: rent})
+        due = court.honest_gains(court.resend(steps, control))  # what they would have had on top, in any case
+        if all((lost + due.get(asset, 0) - paid.get(asset, 0)) * _DUST <= lost for asset, lost in shortfall.items()):
+            return True
+    return False
 
 
 def _without_attack(trace: Trace) -> blame.Blame | None:
