@@ -48,8 +48,7 @@ class Court:
     def __init__(self, executor: Executor) -> None:
         self.executor, self.world = executor, executor.world
         # Honest calls that have worked, by instruction. Oracles use them to see what a party can still do.
-        self.accepted: dict[str, list[bytes]] = {}  # also those that had nothing to do
-        self.proven: dict[str, list[bytes]] = {}
+        self.accepted: dict[str, list[bytes]] = {}
         self.payouts: dict[str, list[bytes]] = {}
         self.flawed: set[str] = set()  # instructions known to pay the attacker, which would explain any gain
 
@@ -59,8 +58,8 @@ class Court:
             return
         plain = pack(*(Record(recipe=record.recipe) for record in unpack(step.raw)))
         pays = any(amount > 0 for amount in self.honest_gains([step]).values())
-        entries = ((self.accepted, plain), (self.proven, plain), (self.payouts, plain), (self.payouts, step.raw))
-        for table, raw in entries[: 4 if pays else 2 if step.changes else 1]:
+        entries = ((self.accepted, plain), (self.payouts, plain), (self.payouts, step.raw))
+        for table, raw in entries[: 3 if pays else 1]:
             known = table.setdefault(call.name, [])
             if raw not in known and len(known) < _KEPT_PER_INSTRUCTION:
                 known.append(raw)

@@ -88,9 +88,9 @@ class Planner:
         solving = max(_SOLVING / (1 + self._fruitless / (_SOLVER_PATIENCE * (unsolved + 4))) ** 2, _LEAST_SOLVING)
         for job, is_waiting, rate in (
             (self._solving, unsolved, solving),
-            (self._urgent_sieges, sieges.urgent, _URGENT_SIEGES / (1 + solving / 4 * bool(unsolved))),
+            (self._urgent_sieges, sieges.urgent, _URGENT_SIEGES / (1 + solving / 10 * bool(unsolved))),
             (self._exploring, self._unvaried or self._unexplored, _EXPLORING),
-            (self._later_sieges, sieges.later, _LATER_SIEGES / (1 + sieges.round) ** 1.5),
+            (self._later_sieges, sieges.later and not sieges.urgent, _LATER_SIEGES / (1 + sieges.round) ** 1.5),
         ):
             if is_waiting:
                 job.credit = min(job.credit + rate * elapsed, _HEAD_START)

@@ -75,7 +75,7 @@ class Siege:
     ) -> Iterator[Attempt]:
         *companions, record = unpack(honest.raw)
         companions = [each._replace(actor=ATTACKER) for each in companions]
-        is_first = not settled
+        is_first, in_doubt = not settled, []
         own_signature = next(without_attack(honest.calls[-1])) if actor != ATTACKER else record._replace(actor=actor)
         yield (unattacked := self._lab.attempt((*before, pack(*companions, own_signature))))
         for attack, (slot, name) in product(attacks, enumerate(honest.calls[-1].scope.plan.slots)):
@@ -97,9 +97,11 @@ class Siege:
                     settled.add(case)
                 if last.result:
                     yield attempt
-                    may_be_accepted = not last.success and blamed_slot(last) != name
-                    if may_be_accepted and (repaired := self._press_on(attempt, attack, slot, unattacked)):
-                        yield repaired
+                    if not last.success and blamed_slot(last) != name:
+                        in_doubt.append((attempt, attack, slot))
+        # A repair costs as much as dozens of attacks, so those go first.
+        for attempt, attack, slot in in_doubt:
+            yield self._press_on(attempt, attack, slot, unattacked) or attempt
 
     def _settings(self, path: Attempt) -> Iterator[tuple[Steps, int, Sequence[Attack]]]:
         """What has happened before, whose call the attacker sends, and the attacks to try on it."""

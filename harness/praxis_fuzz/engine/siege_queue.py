@@ -39,7 +39,7 @@ class SiegeQueue:
         sort, calls = (name, moves_funds, bool(last.changes)), (name, frozenset(step.calls[-1].name for step in trace))
         if sort not in self._first_paths:
             self._first_paths[sort] = steps
-            self.urgent.append(self.siege(steps))
+            self.urgent.appendleft(self.siege(steps))  # a siege opens with the attacks that most often work
         elif is_new or (len(trace) <= _SHORT_PATH and calls not in self._call_lists):
             heappush(self._other_paths, (self._rounds[name], len(steps), steps))
             self._rounds[name] += 1

@@ -49,7 +49,7 @@ class Docket:
             if due > now and not (eagerly and due < _NEVER):
                 continue
             sequence = [step for step in trace[:index] if step.success] + [trace[index]]
-            case = hash((oracle.name, input_of(sequence), len(self.court.payouts), len(self.court.proven)))
+            case = hash((oracle.name, input_of(sequence), len(self.court.payouts), len(self.court.accepted)))
             if case in self._heard:
                 continue
             self._heard.add(case)

@@ -17,7 +17,7 @@ def alarm(step: Step) -> Hashable | None:
 
 def extend(court: Court, trace: Trace) -> Iterator[Trace]:
     trace = blame.attacker_last(court, trace)
-    for raw in (as_actor(raw, actor) for known in court.proven.values() for raw in known for actor in HONEST):
+    for raw in (as_actor(raw, actor) for known in court.accepted.values() for raw in known for actor in HONEST):
         yield court.run([*trace, raw])
 
 
