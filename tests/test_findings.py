@@ -63,6 +63,7 @@ def test_each_check_is_confirmed(name, expected, tmp_path):
 
 
 TWINS = ["escrow", "wormhole", "drift", "cashio", "mango", "solend", "loopscale", "hook", "amm", "proof", "schedule"]
+TWINS += ["offices"]
 SECURE = ["not_bugs", "lenient", "public", "mutual"]
 
 
@@ -158,6 +159,14 @@ def test_harm_that_needs_no_attack(instruction, kind, tmp_path):
 def test_harm_that_no_withdrawal_shows(only, expected, tmp_path):
     project = narrowed(project_of("attacks", tmp_path), ("initialize", *only), tmp_path)
     assert found(campaign(project, 800)) == {expected}
+
+
+def test_orders_that_any_signer_may_give(tmp_path):
+    summary = campaign(project_of("offices", tmp_path), 400)
+    assert {(each.instruction, each.kind, each.severity) for each in serious(summary)} == {
+        *((name, "missing-signer", "medium") for name in ("appoint", "set_limit", "pause", "close_desk")),
+        ("empty_locker", "missing-signer", "high"),
+    }
 
 
 def test_a_check_that_is_not_enabled_reports_nothing(tmp_path):

@@ -9,9 +9,9 @@ from praxis_fuzz.actions.attacks.missing_signer import ANOTHER_SIGNER, missing_s
 from praxis_fuzz.actions.attacks.wrong_pda_seeds import LOWER_BUMP, wrong_pda_seeds
 from praxis_fuzz.actions.binder import Call
 from praxis_fuzz.checks.court import Court
+from praxis_fuzz.checks.roles import is_anothers
 from praxis_fuzz.checks.trades import pays_somebody
 from praxis_fuzz.executor.step import Step, Trace, mistyped_slot
-from praxis_fuzz.idl.layout import static_fields
 from praxis_fuzz.svm.protocol import SIGNER
 from praxis_fuzz.world.state import TOKEN_ACCOUNTS
 from praxis_fuzz.world.tokens import is_mint, is_token_account
@@ -179,7 +179,7 @@ def blame_authority(trace: Trace) -> Blame | None:
                     continue
                 if scope[slot] in scope.world.honest_wallets and (slot in scope.unsigned or not flags & SIGNER):
                     return Blame("missing-signer", step, slot, f"{slot} is not required to sign")
-                if scope[slot] == scope.wallet and _names_another(step, call, slot):
+                if scope[slot] == scope.wallet and is_anothers(step, call, slot):
                     return Blame("missing-signer", step, slot, f"anyone may sign as {slot}")
     return None
 
@@ -226,25 +226,3 @@ def _own_changes(step: Step) -> set[bytes]:
     """The attacker's wallet and its first token accounts are in nearly every call, and carry no trace of one."""
     world = step.calls[0].scope.world
     return set(step.changes).intersection(step.after.index.tainted) - world.start.index.tainted
-
-
-def _names_another(step: Step, call: Call, role: str) -> bool:
-    """Whether an honest account in the call says that this role is somebody else's."""
-    world, index = call.scope.world, step.before.index
-    states = {key: each for key in call.scope.values() if (each := step.start.account(key)).owner == world.program_id}
-    if any(call.scope.wallet in account.data for account in states.values()):
-        return False  # the attacker is the authority of its own account
-    for key, account in states.items():
-        if key in index.tainted:
-            continue
-        if account_type := world.types.get(index.kind_of.get(key, "")):
-            holders = (
-                field
-                for field in static_fields(account_type)
-                if naming.words(field.path)[-1:] == naming.words(role)[-1:]
-            )
-            if any(account.data[field.offset : field.offset + 32] in world.honest_wallets for field in holders):
-                return True
-        elif any(wallet in account.data for wallet in world.honest_wallets):
-            return True
-    return False

@@ -1,5 +1,6 @@
 """The `praxis` command. Each subcommand is one file, which is imported only when it runs."""
 
+import gc
 from importlib import import_module
 from typing import Any
 
@@ -38,6 +39,7 @@ class _Commands(click.Group):
             formatter.write_dl(list(COMMANDS.items()))
 
     def invoke(self, ctx: click.Context) -> Any:
+        gc.set_threshold(50_000)  # at the default, collecting takes a tenth of the start-up and frees nothing
         try:
             return super().invoke(ctx)
         except BrokenPipeError:

@@ -1,45 +1,79 @@
-"""The attacker sets a number in an honest party's account, in the name of an authority that did not sign."""
+"""The attacker changes or closes an honest party's account, in the name of an authority that did not sign."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 
+from praxis_fuzz.actions.naming import is_role
 from praxis_fuzz.checks import blame
 from praxis_fuzz.checks.court import Court, Oracle, Verdict, by_attack
 from praxis_fuzz.checks.oracles.loss import has_paid
+from praxis_fuzz.checks.roles import is_named_office
 from praxis_fuzz.executor.step import Step, Trace
 from praxis_fuzz.idl.layout import static_fields
-from praxis_fuzz.idl.types import Int
+from praxis_fuzz.idl.model import AccountType
+from praxis_fuzz.idl.types import Key
 
 
 def alarm(step: Step) -> Hashable | None:
-    return by_attack(step) if _overwritten(step) else None
+    return by_attack(step) if any(_victims(step)) and not has_paid(step) else None
 
 
 def judge(court: Court, trace: Trace) -> Verdict | None:
     step = trace[-1]
     if not step.success or not step.hostile or has_paid(step) or not blame.is_fair_test(trace):
         return None
-    field, cause = _overwritten(step), blame.blame_authority([step])
-    if not field or not cause or any(each.hostile for each in trace[:-1]):
+    cause = blame.blame_authority([step])
+    if not cause or not cause.account or any(each.hostile for each in trace[:-1]):
         return None
     if blame.is_substitution(step.calls[-1]) and not step.calls[-1].scope.unsigned:
         return None
-    return Verdict(cause.kind, "medium", f"the attacker sets {field}: {cause.cause}", trace, step, cause.account)
+    deed = next(_deeds(court, step, cause.account), None)
+    return (
+        Verdict(cause.kind, "medium", f"the attacker {deed}: {cause.cause}", trace, step, cause.account)
+        if deed
+        else None
+    )
 
 
-def _overwritten(step: Step) -> str | None:
-    """A field that now holds exactly an argument. One that held 0 may be a counter, and does not count."""
-    scope, index = step.calls[-1].scope, step.before.index
-    if step.after.index is not index or len(step.changes) != 1:
-        return None
-    [(key, new)] = step.changes.items()
-    account_type = scope.world.types.get(index.kind_of.get(key, "")) if key not in index.tainted else None
-    old = step.start.account(key).data
-    for field in static_fields(account_type) if account_type else ():
-        span = slice(field.offset, field.offset + field.type.size) if isinstance(field.type, Int) else slice(0)
-        value = int.from_bytes(new.data[span], "little")
-        if value > 1 and any(old[span]) and old[span] != new.data[span] and value in scope.drawn.values():
-            return f"{index.kind_of[key]}.{field.path}"
-    return None
+def _victims(step: Step) -> Iterator[tuple[bytes, AccountType]]:
+    """The honest accounts of the program that a step changed."""
+    types, index = step.calls[-1].scope.world.types, step.before.index
+    for key in step.changes:
+        if key not in index.tainted and (account_type := types.get(index.kind_of.get(key, ""))):
+            yield key, account_type
+
+
+def _deeds(court: Court, step: Step, role: str) -> Iterator[str]:
+    """What the step did that is no crank's work, given the role in whose name it was done."""
+    call = step.calls[-1]
+    # A role that is only named may be there to be paid, and one who pays in is taking part.
+    is_order = role in call.scope.plan.signers and not any(
+        move.amount < 0 and move.holder in court.world.attacker_keys for move in step.movements
+    )
+    for key, account_type in _victims(step):
+        old, new = step.start.account(key).data, step.changes[key].data
+        if is_order and not step.changes[key].lamports:
+            yield f"closes an honest {account_type.name}"
+        for field in static_fields(account_type) if new else ():
+            span = slice(field.offset, field.offset + (32 if isinstance(field.type, Key) else field.type.size))
+            if old[span] == new[span]:
+                continue
+            is_argument = not isinstance(field.type, Key) and _is_argument(court, step, old[span], new[span])
+            is_appointment = isinstance(field.type, Key) and is_role(field.path) and role in call.scope.plan.signers
+            if is_argument or is_appointment or (is_order and is_named_office(step, call, role)):
+                yield f"sets {account_type.name}.{field.path}"
+
+
+def _is_argument(court: Court, step: Step, old: bytes, new: bytes) -> bool:
+    """A counter that was 0 also comes to equal the argument, but then it goes on when the call is repeated."""
+    value = int.from_bytes(new, "little")
+    if len(step.changes) != 1 or step.after.index is not step.before.index:
+        return False
+    if {value, new}.isdisjoint(step.calls[-1].scope.drawn.values()):  # a float is drawn as bytes
+        return False
+    if value > 1 and any(old):
+        return True
+    [again] = court.resend([step], step.after)
+    return value > 0 and again.success and not again.changes
 
 
 ORACLE = Oracle("setting", alarm, judge, hostile_only=True)
