@@ -8,11 +8,11 @@ from praxis_fuzz.checks.court import Court, Oracle, Verdict, by_attack
 from praxis_fuzz.checks.exits import attacker_exit
 from praxis_fuzz.checks.trades import gives_away
 from praxis_fuzz.executor.step import Step, Trace
+from praxis_fuzz.svm.protocol import rent_exempt
 from praxis_fuzz.world.holdings import LAMPORTS
 from praxis_fuzz.world.tokens import amount_of, is_token_account
 
 _SMALLEST_CHOSEN_AMOUNT = 1000
-_LARGEST_RENT = 50_000_000
 
 
 def alarm(step: Step) -> Hashable | None:
@@ -74,9 +74,10 @@ def others_changes(trace: Trace) -> Counter[tuple[bytes, bytes]]:
     """How the attacker's steps changed the balances that are not its own, by account and asset."""
     tainted, totals = trace[-1].after.index.tainted, Counter[tuple[bytes, bytes]]()
     for step in trace:
-        refund = sum(step.start.account(key).lamports for key, new in step.changes.items() if not new.lamports)
+        closed = (step.start.account(key) for key, new in step.changes.items() if not new.lamports)
+        rent = sum(rent_exempt(len(account.data)) for account in closed)
         for account, holder, asset, amount in step.movements if step.hostile else ():
-            if asset == LAMPORTS and 0 < amount <= min(refund, _LARGEST_RENT):
+            if asset == LAMPORTS and 0 < amount <= rent:
                 continue  # getting rent back is not being paid
             if holder not in step.calls[0].scope.world.attacker_keys and asset not in tainted:
                 totals[account, asset] += amount

@@ -10,7 +10,7 @@ from praxis_fuzz.checks.roles import is_named_office
 from praxis_fuzz.executor.step import Step, Trace
 from praxis_fuzz.idl.layout import static_fields
 from praxis_fuzz.idl.model import AccountType
-from praxis_fuzz.idl.types import Key
+from praxis_fuzz.idl.types import Bool, Key
 
 
 def alarm(step: Step) -> Hashable | None:
@@ -64,16 +64,16 @@ def _deeds(court: Court, step: Step, role: str) -> Iterator[str]:
 
 
 def _is_argument(court: Court, step: Step, old: bytes, new: bytes) -> bool:
-    """A counter that was 0 also comes to equal the argument, but then it goes on when the call is repeated."""
-    value = int.from_bytes(new, "little")
     if len(step.changes) != 1 or step.after.index is not step.before.index:
         return False
-    if {value, new}.isdisjoint(step.calls[-1].scope.drawn.values()):  # a float is drawn as bytes
+    scope, value = step.calls[-1].scope, int.from_bytes(new, "little")
+    # A float is drawn as bytes.
+    nodes = [scope.plan.arguments.find(path) for path, drawn in scope.drawn.items() if drawn in (value, new)]
+    # Anything may be 0 or 1 by chance.
+    if not any(node and (value > 1 or (value and isinstance(node.layout, Bool))) for node in nodes):
         return False
-    if value > 1 and any(old):
-        return True
-    [again] = court.resend([step], step.after)
-    return value > 0 and again.success and not again.changes
+    # A counter that was 0 also comes to equal the argument, but it goes on when the call is repeated.
+    return any(old) or any(again.success and not again.changes for again in court.resend([step], step.after))
 
 
 ORACLE = Oracle("setting", alarm, judge, hostile_only=True)
