@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 
-from praxis_fuzz.checks.blame import is_fair_test
+from praxis_fuzz.checks.blame import Blame, is_fair_test
 from praxis_fuzz.checks.court import Court, Oracle, Verdict
 from praxis_fuzz.executor.step import Step, Trace
 from praxis_fuzz.world.holdings import movements
@@ -26,6 +26,12 @@ def judge(court: Court, trace: Trace) -> Verdict | None:
         return None
     message = f"an amount of 2**64 - {amount:,} wraps around, and takes {amount:,} out of an honest party's {slot}"
     return Verdict("arithmetic", "high", message, trace, step, slot)
+
+
+def blame_backwards(court: Court, trace: Trace) -> Blame | None:
+    """Such a payment explains any gain or loss after it. Naming its recipient is no flaw."""
+    verdict = next(filter(None, (judge(court, trace[: end + 1]) for end in range(len(trace)))), None)
+    return verdict and Blame(verdict.kind, verdict.culprit, verdict.account, verdict.message)
 
 
 def _robbed(step: Step) -> tuple[str, int] | None:
