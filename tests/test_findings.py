@@ -154,6 +154,7 @@ def test_harm_that_needs_no_attack(instruction, kind, tmp_path):
     [
         (("open_ledger", "tip", "send_tips"), ("send_tips", "arithmetic")),
         (("lower_reserve",), ("lower_reserve", "AC-001")),
+        (("open_allocated_ledger",), ("open_allocated_ledger", "reinitialization")),
     ],
 )
 def test_harm_that_no_withdrawal_shows(only, expected, tmp_path):

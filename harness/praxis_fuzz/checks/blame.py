@@ -184,6 +184,21 @@ def blame_authority(trace: Trace) -> Blame | None:
     return None
 
 
+def blame_remaking(trace: Trace, step: Step, account: bytes) -> Blame | None:
+    """The instruction with which an honest party made this account, run on it again."""
+    earlier = (each for each in trace if account in each.changes and not each.hostile)
+    if any(
+        each.calls[-1].name == step.calls[-1].name and not any(each.start.account(account).data) for each in earlier
+    ):
+        slot = slot_of(step, account)
+        return Blame("reinitialization", step, slot, f"{slot} can be initialized again")
+    return None
+
+
+def slot_of(step: Step, account: bytes) -> str | None:
+    return next((slot for slot, key in step.calls[-1].scope.items() if key == account), None)
+
+
 def blame_wrap(trace: Trace) -> Blame | None:
     """A stored number that went below zero."""
     for step in trace:

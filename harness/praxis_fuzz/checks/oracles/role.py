@@ -28,10 +28,8 @@ def judge(court: Court, trace: Trace) -> Verdict | None:
     found = _usurpation(court, trace)
     assert found
     step, account, party = found
-    slot = next((name for name, key in step.calls[-1].scope.items() if key == account), None)
-    cause = blame.blame_attack(trace)
-    if not cause and any(_made_by(each, step, account) for each in trace if not each.hostile):
-        cause = blame.Blame("reinitialization", step, slot, f"{slot} can be initialized again")
+    slot = blame.slot_of(step, account)
+    cause = blame.blame_attack(trace) or blame.blame_remaking(trace, step, account)
     cause = cause or blame.blame_authority([step]) or blame.Blame("missing-signer", step, slot, "nobody has to agree")
     message = f"the attacker takes {court.world.name(party)}'s place in {slot}: {cause.cause}"
     return Verdict(cause.kind, "high", message, trace, cause.step, cause.account)
@@ -67,11 +65,6 @@ def _usurpation(court: Court, trace: Trace) -> tuple[Step, bytes, bytes] | None:
             if account in passed - public and party in passed:
                 return step, account, party
     return None
-
-
-def _made_by(earlier: Step, takeover: Step, account: bytes) -> bool:
-    same_instruction = bool(earlier.calls) and earlier.calls[-1].name == takeover.calls[-1].name
-    return same_instruction and account in earlier.changes and not any(earlier.start.account(account).data)
 
 
 ORACLE = Oracle("role", alarm, judge, extend, hostile_only=True)

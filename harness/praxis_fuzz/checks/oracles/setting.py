@@ -26,12 +26,10 @@ def judge(court: Court, trace: Trace) -> Verdict | None:
         return None
     if blame.is_substitution(step.calls[-1]) and not step.calls[-1].scope.unsigned:
         return None
-    deed = next(_deeds(court, step, cause.account), None)
-    return (
-        Verdict(cause.kind, "medium", f"the attacker {deed}: {cause.cause}", trace, step, cause.account)
-        if deed
-        else None
-    )
+    for account, deed in _deeds(court, step, cause.account):
+        cause = blame.blame_remaking(trace, step, account) or cause
+        return Verdict(cause.kind, "medium", f"the attacker {deed}: {cause.cause}", trace, step, cause.account)
+    return None
 
 
 def _victims(step: Step) -> Iterator[tuple[bytes, AccountType]]:
@@ -42,8 +40,8 @@ def _victims(step: Step) -> Iterator[tuple[bytes, AccountType]]:
             yield key, account_type
 
 
-def _deeds(court: Court, step: Step, role: str) -> Iterator[str]:
-    """What the step did that is no crank's work, given the role in whose name it was done."""
+def _deeds(court: Court, step: Step, role: str) -> Iterator[tuple[bytes, str]]:
+    """What the step did to each account that is no crank's work, given the role in whose name it was done."""
     call = step.calls[-1]
     # A role that is only named may be there to be paid, and one who pays in is taking part.
     is_order = role in call.scope.plan.signers and not any(
@@ -52,7 +50,7 @@ def _deeds(court: Court, step: Step, role: str) -> Iterator[str]:
     for key, account_type in _victims(step):
         old, new = step.start.account(key).data, step.changes[key].data
         if is_order and not step.changes[key].lamports:
-            yield f"closes an honest {account_type.name}"
+            yield key, f"closes an honest {account_type.name}"
         for field in static_fields(account_type) if new else ():
             span = slice(field.offset, field.offset + (32 if isinstance(field.type, Key) else field.type.size))
             if old[span] == new[span]:
@@ -60,7 +58,7 @@ def _deeds(court: Court, step: Step, role: str) -> Iterator[str]:
             is_argument = not isinstance(field.type, Key) and _is_argument(court, step, old[span], new[span])
             is_appointment = isinstance(field.type, Key) and is_role(field.path) and role in call.scope.plan.signers
             if is_argument or is_appointment or (is_order and is_named_office(step, call, role)):
-                yield f"sets {account_type.name}.{field.path}"
+                yield key, f"sets {account_type.name}.{field.path}"
 
 
 def _is_argument(court: Court, step: Step, old: bytes, new: bytes) -> bool:
