@@ -99,7 +99,7 @@ class Siege:
                     yield attempt
                     if not last.success and blamed_slot(last) != name:
                         in_doubt.append((attempt, attack, slot))
-        # A repair costs as much as dozens of attacks, so those go first.
+        # A repair costs as much as dozens of attacks, so those go first. A failed one yields too, as a place to stop.
         for attempt, attack, slot in in_doubt:
             yield self._press_on(attempt, attack, slot, unattacked) or attempt
 
