@@ -5,9 +5,13 @@ import json
 import pytest
 
 from praxis_fuzz.actions.attacks import ATTACKS
+from praxis_fuzz.actions.attacks.staleness import staleness
+from praxis_fuzz.actions.sources import Literal
+from praxis_fuzz.checks.oracles import ORACLES
 from praxis_fuzz.findings.archive import parse_archive
 from praxis_fuzz.findings.corpus import add_recipes
 from praxis_fuzz.findings.replay import verdict_on
+from praxis_mutators.record import Record, pack
 from support import campaign, folder_of, project_of, serious
 
 NAMES = [attack.name for attack in ATTACKS.values()]
@@ -85,6 +89,18 @@ def test_rare_sequences_that_look_like_theft_are_no_finding(name, tmp_path):
         trace, _, verdict = verdict_on(target, data)
         assert any(step.hostile and step.changes for step in trace)
         assert verdict is None or verdict.severity == "info"
+
+
+@pytest.mark.parametrize("variant", staleness.variants)
+def test_paying_into_a_feed_is_no_use_of_its_price(variant, tmp_path):
+    target = project_of("attacks", tmp_path, fixed=True).target
+    book, feed = target.book, min(target.world.feeds)
+    set_up = [Record(recipe=book.base[name].id) for name in ("initialize", "open_ledger", "tip")]
+    to_feed = book.add(book.base["send_tips"].bound("recipient", Literal(feed)))
+    payment = Record(recipe=to_feed, attack=staleness.number, slot=2, variant=variant)
+    trace, _, verdict = verdict_on(target, b"".join(map(pack, [*set_up, payment])))
+    assert feed in trace[-1].changes and ORACLES["price"].alarm(trace[-1])
+    assert verdict is None
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,12 @@
 """A stale or uncertain price is accepted, and changes the result."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Mapping
 
 from praxis_fuzz.checks.court import Court, Oracle, Verdict
 from praxis_fuzz.checks.pack.fd_002 import is_stale
 from praxis_fuzz.checks.pack.fd_003 import is_uncertain
 from praxis_fuzz.executor.step import Step, Trace
+from praxis_fuzz.svm.protocol import Account
 from praxis_fuzz.world import feeds
 
 
@@ -26,12 +27,17 @@ def judge(court: Court, trace: Trace) -> Verdict | None:
                 value=int(price.value * factor) % 2**63, confidence=int(price.confidence * factor) % 2**63
             )
             result = court.rerun_with(step, key, feeds.with_price(feed, other))
-            if not result.success or result.changes != step.changes:
+            if not result.success or _effects(result.changes, key) != _effects(step.changes, key):
                 message = f"a price that {doubt} is accepted from {slot}, and changes the result"
                 return Verdict(
                     "oracle", "high" if check == "FD-002" else "medium", message, trace, step, slot, check, site=check
                 )
     return None
+
+
+def _effects(changes: Mapping[bytes, Account], feed: bytes) -> dict[bytes, Account]:
+    """A feed that is paid is among the changes, where the price that was put into it would pass for a result."""
+    return {key: account._replace(data=b"") if key == feed else account for key, account in changes.items()}
 
 
 def _doubtful(step: Step) -> Iterator[tuple[str, str, bytes, str]]:
