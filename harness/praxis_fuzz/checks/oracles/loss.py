@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterator
 from praxis_fuzz.checks import blame
 from praxis_fuzz.checks.court import Court, Oracle, Verdict, by_attack
 from praxis_fuzz.checks.exits import honest_exit, honest_moves
-from praxis_fuzz.checks.oracles.negative_amount import blame_backwards
+from praxis_fuzz.checks.oracles.negative_amount import blame_amount_or_attack
 from praxis_fuzz.checks.oracles.profit import asset_name, is_ahead, others_changes, takes_back_more
 from praxis_fuzz.checks.trades import gives_away, is_trade
 from praxis_fuzz.executor.step import Step, Trace
@@ -37,7 +37,7 @@ def judge(court: Court, trace: Trace) -> Verdict | None:
         return None
     trace = blame.essential(court, trace, lambda control: _shortfall(court, control))
     shortfall = _shortfall(court, trace)
-    if not (cause := blame_backwards(court, trace) or blame.blame_attack(trace)):
+    if not (cause := blame_amount_or_attack(court, trace)):
         cause = _without_attack(trace)
         if not cause or (_may_be_ordinary_use(cause) and _has_way_round(court, trace, shortfall)):
             return None

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterator
 from praxis_fuzz.checks import blame
 from praxis_fuzz.checks.court import Court, Oracle, Verdict, by_attack
 from praxis_fuzz.checks.exits import attacker_exit
-from praxis_fuzz.checks.oracles.negative_amount import blame_backwards
+from praxis_fuzz.checks.oracles.negative_amount import blame_amount_or_attack
 from praxis_fuzz.checks.trades import gives_away
 from praxis_fuzz.executor.step import Step, Trace
 from praxis_fuzz.svm.protocol import rent_exempt
@@ -54,14 +54,14 @@ def judge(court: Court, trace: Trace) -> Verdict | None:
     reordered = blame.attacker_last(court, trace)
     if harms(reordered):
         trace = blame.essential(court, reordered, harms)
-        cause = blame_backwards(court, trace) or blame.blame_attack(trace) or _without_attack(trace)
+        cause = blame_amount_or_attack(court, trace) or _without_attack(trace)
     else:
         # Others acted in between. The attack is still to blame if the same calls without it work and gain nothing.
         trace = blame.essential(court, trace, harms)
         control = next(blame.controls(court, trace), None)
         is_like_for_like = control and all(new.success == old.success for new, old in zip(control, trace, strict=True))
         needs_attack = control and is_like_for_like and not is_ahead(control[-1])
-        cause = (blame_backwards(court, trace) or blame.blame_attack(trace)) if needs_attack else None
+        cause = blame_amount_or_attack(court, trace) if needs_attack else None
     if cause is None:
         return None
     loot = " and ".join(f"{amount:,} {asset_name(court, asset)}" for asset, amount in trace[-1].after.gains.items())
